@@ -1,0 +1,1 @@
+"""Statistics, protocols and reports. They read the two tables and nothing else."""

@@ -1,0 +1,1 @@
+"""Self-contained reports and their figures."""

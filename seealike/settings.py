@@ -1,0 +1,67 @@
+"""TOML settings files, checked by pydantic, with every problem named by its key."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, get_args
+
+import pydantic
+
+from seealike.errors import InputError, suggestion
+from seealike.files import StrPath, read_text
+
+
+class Section(pydantic.BaseModel):
+    """A table of a settings file. An unknown key is an error, since it is usually a typo."""
+
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+SectionT = TypeVar("SectionT", bound=Section)
+
+
+def _beside_the_file(path: Path, info: pydantic.ValidationInfo) -> Path:
+    folder: Path = info.context["folder"] if info.context else Path()
+    return folder / Path(str(path).replace("\\", "/")).expanduser()
+
+
+Location = Annotated[Path, pydantic.AfterValidator(_beside_the_file)]
+"""A path that counts from the settings file's folder, written with either kind of slash."""
+
+
+def read_toml(path: StrPath) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        backslash = "\\" in str(error) or "hex value" in str(error)
+        hint = " Put a path with backslashes in 'single quotes'." if backslash else ""
+        raise InputError(f"{path} is not valid TOML: {error}.{hint}") from None
+
+
+def validate(model: type[SectionT], values: dict[str, Any], folder: Path) -> SectionT:
+    """Build `model` from a file's values, or raise an InputError that lists all the problems."""
+    try:
+        return model.model_validate(values, context={"folder": folder})
+    except pydantic.ValidationError as error:
+        raise InputError(*(describe(model, detail) for detail in error.errors())) from None
+
+
+def describe(model: type[Section], detail: Any) -> str:
+    """One of pydantic's error details as a sentence that starts with the key."""
+    parts = (f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in detail["loc"])
+    key = "".join(parts).removeprefix(".")
+    if detail["type"] == "extra_forbidden":
+        return f"{key}: unknown key.{suggestion(detail['loc'][-1], _keys(model))}"
+    if detail["type"] == "missing":
+        return f"{key}: this key is required."
+    message: str = detail["msg"].removeprefix("Value error, ").rstrip(".")
+    found = (
+        f" (found {detail['input']!r})" if isinstance(detail["input"], str | float | int) else ""
+    )
+    return f"{key}: {message}{found}." if key else f"{message}."
+
+
+def _keys(annotation: Any) -> set[str]:
+    keys = {key for argument in get_args(annotation) for key in _keys(argument)}
+    for name, field in getattr(annotation, "model_fields", {}).items():
+        keys |= {name, *_keys(field.annotation)}
+    return keys

@@ -1,0 +1,1 @@
+"""Image sets, decoding, and the transforms that people and models share."""

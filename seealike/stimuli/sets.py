@@ -1,0 +1,69 @@
+"""Finding images: plain folders, and image sets with classes and groups."""
+
+import os
+import unicodedata
+from pathlib import Path
+
+import pandas as pd
+
+from seealike.errors import InputError, some
+from seealike.files import StrPath
+from seealike.sheets import read_sheet
+
+SUFFIXES = frozenset(
+    ".avif .bmp .gif .heic .jfif .jpe .jpeg .jpg .pbm .pgm .png .ppm .tif .tiff .webp".split()  # noqa: SIM905
+)
+
+
+def find_images(folder: StrPath) -> dict[str, Path]:
+    """Every image below `folder`, by stimulus name, sorted. Hidden and stray files are ignored."""
+    if not Path(folder).is_dir():
+        raise InputError(f"{folder} is not a folder.")
+    found = {}
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        for path in (Path(parent, name) for name in names if not name.startswith(".")):
+            if path.suffix.lower() in SUFFIXES:
+                # macOS spells accents differently from the tables that name the same files.
+                found[unicodedata.normalize("NFC", path.relative_to(folder).as_posix())] = path
+    if not found:
+        raise InputError(f"{folder} holds no images.")
+    return dict(sorted(found.items()))
+
+
+def read_image_set(source: StrPath) -> pd.DataFrame:
+    """An image set as a table of `stimulus`, `truth`, `group` and `path`.
+
+    `source` is a folder with a subfolder for each class (deeper folders are groups), or a sheet
+    of `stimulus, truth[, group]` whose paths count from its own folder.
+    """
+    if Path(source).is_file():
+        return _listed_images(Path(source))
+    images = find_images(source)
+    if loose := [name for name in images if "/" not in name]:
+        raise InputError(f"{source} needs a subfolder for each class; in none: {some(loose)}.")
+    rows = [
+        (name, name.split("/")[0], "/".join(name.split("/")[1:-1]), path)
+        for name, path in images.items()
+    ]
+    return pd.DataFrame(rows, columns=["stimulus", "truth", "group", "path"])
+
+
+def _listed_images(sheet: Path) -> pd.DataFrame:
+    table = read_sheet(sheet, ["stimulus", "truth"])
+    table = table.reindex(columns=["stimulus", "truth", "group"], fill_value="")
+    table["stimulus"] = table["stimulus"].str.replace("\\", "/")
+    table["path"] = pd.Series([sheet.parent / name for name in table["stimulus"]], table.index)
+    faults = {
+        "no such file": ~table["path"].map(Path.is_file).astype(bool),
+        "no class for": table["truth"] == "",
+        "listed more than once": table["stimulus"].duplicated(),
+    }
+    problems = [
+        f"{sheet}: {fault}: {some(table['stimulus'][rows])}."
+        for fault, rows in faults.items()
+        if rows.any()
+    ]
+    if problems or table.empty:
+        raise InputError(*problems or [f"{sheet} lists no images."])
+    return table.sort_values("stimulus", ignore_index=True)

@@ -1,0 +1,1 @@
+"""Studies: their files, their storage and the pages that participants see."""
