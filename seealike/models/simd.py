@@ -1,0 +1,118 @@
+"""Short vectors for compiled loops that must keep their running sums in registers.
+
+Numba vectorises only simple innermost loops. These are LLVM's generic vectors, so the same source
+compiles to AVX, SSE or NEON. Arrays are C-contiguous, offsets count elements from their start, and
+nothing checks bounds: callers pad their arrays to whole vectors.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 8
+
+
+class Vector(types.Type):
+    """Numba's type for `LANES` float32 values."""
+
+
+_VECTOR = Vector("float32x8")
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        super().__init__(manager, vector, _FLOATS)
+
+
+def whole(count: int, step: int = LANES) -> int:
+    """`count`, rounded up to whole vectors."""
+    return -(-count // step) * step
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    return builder.bitcast(builder.gep(data, [values[1]]), _FLOATS.as_pointer())
+
+
+def _holds_floats(array: Any) -> bool:
+    return bool(array.dtype == types.float32 and array.layout == "C")
+
+
+@intrinsic
+def load(_: Any, array: Any, offset: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values), align=4, typ=_FLOATS)
+
+    return (_VECTOR(array, types.intp), emit) if _holds_floats(array) else None
+
+
+@intrinsic
+def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, signature, values), align=4)
+
+    return (types.void(array, types.intp, _VECTOR), emit) if _holds_floats(array) else None
+
+
+@intrinsic
+def splat(_: Any, value: Any) -> Any:
+    """`value` in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = builder.insert_element(_FLOATS(None), values[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+    return _VECTOR(types.float32), emit
+
+
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    kind = ir.FunctionType(_FLOATS, [_FLOATS] * len(vectors))
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
+    return builder.call(function, vectors)
+
+
+def _unary(name: str) -> Any:
+    def typer(_: Any, vector: Any) -> Any:
+        return _VECTOR(_VECTOR), lambda _, builder, __, values: _call(builder, name, *values)
+
+    return intrinsic(typer)
+
+
+def _binary(emit: Callable[[Any, Any, Any], Any]) -> Any:
+    def typer(_: Any, a: Any, b: Any) -> Any:
+        return _VECTOR(_VECTOR, _VECTOR), lambda _, builder, __, values: emit(builder, *values)
+
+    return intrinsic(typer)
+
+
+@intrinsic
+def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c."""
+    signature = _VECTOR(_VECTOR, _VECTOR, _VECTOR)
+    return signature, lambda _, builder, __, values: _call(builder, "fmuladd", *values)
+
+
+absolute = _unary("fabs")
+root = _unary("sqrt")
+minimum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+maximum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+
+
+def _overload(symbol: Any, instruction: str) -> None:
+    type_callable(symbol)(lambda _: lambda a, b: _VECTOR if a == b == _VECTOR else None)
+    lower_builtin(symbol, Vector, Vector)(
+        lambda _, builder, __, values: getattr(builder, instruction)(*values)
+    )
+
+
+_overload(operator.add, "fadd")
+_overload(operator.sub, "fsub")
+_overload(operator.mul, "fmul")
+_overload(operator.truediv, "fdiv")
