@@ -1,0 +1,45 @@
+"""Services that send a participant with an id and take them back at an address."""
+
+from collections.abc import Mapping
+from urllib.parse import quote
+
+from seealike.webapp.recruiters.base import Arrival, Departure, Recruiter, parameter, with_query
+from seealike.webapp.recruiters.settings import Outcome
+
+
+class Sona(Recruiter):
+    """SONA's survey codes are short numbers, so they prove nothing."""
+
+    def link(self, entry: str) -> str:
+        return f"{entry}?survey_code=%SURVEY_CODE%"
+
+    def arrive(self, query: Mapping[str, str]) -> Arrival:
+        code = parameter(query, "survey_code", r"[1-9]\d{1,6}")
+        return Arrival(person=code, ids={"survey_code": code})
+
+    def leave(self, ids: Mapping[str, str], outcome: Outcome, code: str) -> Departure:
+        assert self.settings.sona
+        if outcome != "completed":
+            return Departure()
+        credit = with_query(self.settings.sona.credit_url, survey_code=ids["survey_code"])
+        return Departure(code=code, redirect=credit)
+
+
+class Panel(Recruiter):
+    """Any other service. `{name}` in a redirect stands for that parameter of the entry link."""
+
+    def arrive(self, query: Mapping[str, str]) -> Arrival:
+        panel = self.settings.panel
+        assert panel
+        names = filter(None, [panel.person, panel.session, *panel.keep])
+        ids = {name: parameter(query, name) for name in names}
+        return Arrival(person=ids[panel.person], ids=ids, proof=ids.get(panel.session or ""))
+
+    def leave(self, ids: Mapping[str, str], outcome: Outcome, code: str) -> Departure:
+        panel = self.settings.panel
+        assert panel
+        shown = panel.codes.get(outcome, code if outcome == "completed" else None)
+        redirect = panel.redirects.get(outcome)
+        for name, value in {**ids, "code": shown or ""}.items():
+            redirect = redirect and redirect.replace(f"{{{name}}}", quote(value, safe=""))
+        return Departure(shown, redirect, ask_to_return=not shown and not redirect)
