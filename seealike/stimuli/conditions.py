@@ -1,0 +1,118 @@
+"""Conditions by name: what is done to a picture before a person or a model sees it.
+
+A name is one step (`rotate90`), or steps joined by `+` and applied in order (`grey+jumble6`).
+The result depends only on the name, the picture's pixels and the seed.
+"""
+
+import math
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from seealike.errors import InputError, some, suggestion
+from seealike.files import StrPath
+from seealike.stimuli import transforms
+from seealike.stimuli.decoding import MAX_PIXELS, ImageLike, Pixels, decode
+from seealike.stimuli.sets import find_images
+
+VERSION = 1
+"""Part of the key of anything cached from a condition. It rises when a step's pixels change."""
+
+ORIGINAL = "original"
+EDGE_MAPS = ("sobel", "prewitt", "roberts", "log", "canny", "mpb")
+EDGE_MAP_SIZE = 800
+"""Larger pictures shrink to this first, since one-pixel lines would fade when shrunk later."""
+
+_PLAIN: dict[str, Callable[[Pixels], Pixels]] = {
+    ORIGINAL: lambda pixels: pixels,
+    "grey": transforms.grey,
+    "negative": lambda pixels: ~pixels,
+    "upside_down": lambda pixels: pixels[::-1],
+    "mirror": lambda pixels: pixels[:, ::-1],
+}
+_RANGES = {"rotate": (-360, 360), "scale": (0.01, 8), "jumble": (2, 64)}
+_SPELLINGS = {"": ORIGINAL, "gray": "grey"}
+_EXAMPLES = (*_PLAIN, "rotate90", "scale0.5", "jumble6", *EDGE_MAPS)
+
+
+def apply(name: str, image: ImageLike, seed: int = 0) -> Pixels:
+    """The picture under the named condition. Edge maps are dark lines on white, like drawings."""
+    pixels = source = decode(image)
+    for step, amount in steps(name):
+        if step == "rotate":
+            pixels = transforms.rotate(pixels, amount)
+        elif step == "scale":
+            if pixels.shape[0] * pixels.shape[1] * amount**2 > MAX_PIXELS:
+                raise InputError(f"'{name}' would make more than {MAX_PIXELS // 10**6} megapixels.")
+            pixels = transforms.scale(pixels, amount)
+        elif step == "jumble":
+            random = np.random.default_rng([seed, zlib.crc32(source.tobytes())])
+            pixels = transforms.jumble(pixels, int(amount), random)
+        elif step in EDGE_MAPS:
+            pixels = _edge_map(step, transforms.shrink(pixels, EDGE_MAP_SIZE))
+        else:
+            pixels = _PLAIN[step](pixels)
+        pixels = np.ascontiguousarray(pixels)
+    return pixels
+
+
+def steps(name: str) -> list[tuple[str, float]]:
+    """A condition's steps and their amounts. An unknown name raises an InputError."""
+    return [_step(part.strip().lower()) for part in name.split("+")]
+
+
+def magnification(name: str) -> float:
+    """How large the condition's picture is on a screen, where the original's size is 1."""
+    return math.prod(amount for step, amount in steps(name) if step == "scale")
+
+
+def counterparts(stimuli: Iterable[str], folder: StrPath) -> dict[str, Path]:
+    """Each stimulus's version in a user's own folder: the same path, with any suffix or case."""
+    images = find_images(folder)
+    alike = defaultdict(list)
+    for name, path in images.items():
+        alike[_stem(name)].append(path)
+    matches = {name: [images[name]] if name in images else alike[_stem(name)] for name in stimuli}
+    problems = []
+    if missing := [name for name, paths in matches.items() if not paths]:
+        problems.append(f"{folder} has no version of {some(missing)}.")
+    if doubled := [name for name, paths in matches.items() if len(paths) > 1]:
+        problems.append(f"{folder} has more than one version of {some(doubled)}.")
+    if problems:
+        raise InputError(*problems)
+    return {name: paths[0] for name, paths in matches.items()}
+
+
+def _stem(name: str) -> str:
+    return str(PurePosixPath(name).with_suffix("")).casefold()
+
+
+def _step(text: str) -> tuple[str, float]:
+    text = _SPELLINGS.get(text, text)
+    if text in _PLAIN or text in EDGE_MAPS:
+        return text, 0
+    if match := re.fullmatch(r"(rotate|scale)(-?\d*\.?\d+)|(jumble)(\d+)", text):
+        step, amount = match[1] or match[3], float(match[2] or match[4])
+        low, high = _RANGES[step]
+        if not low <= amount <= high:
+            raise InputError(f"In the condition '{text}', {step} takes {low} to {high}.")
+        return step, amount
+    if text.startswith("inver"):
+        raise InputError(
+            f"The condition '{text}' has two meanings: write 'upside_down' to swap top and "
+            "bottom, or 'negative' to swap light and dark."
+        )
+    hint = suggestion(text, _EXAMPLES) or f" Some that exist: {', '.join(_EXAMPLES)}."
+    raise InputError(f"There is no condition '{text}'.{hint}")
+
+
+def _edge_map(detector: str, pixels: Pixels) -> Pixels:
+    from seealike.stimuli import edges, mpb  # OpenCV is slow to load, and most studies need none.
+
+    ink = mpb.boundary_strength(pixels) if detector == "mpb" else edges.DETECTORS[detector](pixels)
+    paper: Pixels = ~np.rint(ink * np.float32(255)).astype(np.uint8)
+    return paper
