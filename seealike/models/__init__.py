@@ -1,1 +1,47 @@
-"""Recognition models."""
+"""Recognition models by name. Nothing heavy is imported until a model is asked for."""
+
+import importlib
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from seealike.errors import InputError, suggestion
+from seealike.models.descriptors import REGISTRY
+
+if TYPE_CHECKING:
+    from seealike.models.descriptors.base import Descriptor
+
+NAMES = tuple(REGISTRY)
+"""The built-in descriptors, which `all` stands for."""
+
+
+def expand(names: str | Iterable[str]) -> list[str]:
+    """Names from a list or comma-separated text, in order, once each, with `all` spelled out."""
+    typed = [name.strip() for name in (names.split(",") if isinstance(names, str) else names)]
+    full = (each for name in typed if name for each in (NAMES if name == "all" else [name]))
+    return list(dict.fromkeys(full))
+
+
+def get(name: str, **settings: Any) -> "Descriptor":
+    """A new, unfitted model. A name with a colon is a network or a model of the user's own."""
+    model: Descriptor
+    if ":" in name:
+        model = importlib.import_module(f"{__name__}.networks").get(name, **settings)
+        return model
+    if name not in REGISTRY:
+        hint = suggestion(name.lower(), NAMES)
+        raise InputError(f"There is no model '{name}'.{hint} `seealike models` lists them.")
+    module, class_name = REGISTRY[name].split(":")
+    model = getattr(importlib.import_module(f"{__name__}.descriptors.{module}"), class_name)()
+    known = model.get_params()
+    if unknown := [key for key in settings if key not in known]:
+        raise InputError(f"{name} has no setting '{unknown[0]}'.{suggestion(unknown[0], known)}")
+    model.set_params(**settings)
+    return model
+
+
+def __getattr__(name: str) -> Any:
+    if name == "kernels":
+        return importlib.import_module(f"{__name__}.kernels")
+    if name == "HeterogeneousBoost":
+        return importlib.import_module(f"{__name__}.boosting").HeterogeneousBoost
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,27 @@
+"""Image descriptors. A new one is a file in this folder and a line here."""
+
+REGISTRY = {
+    "siagian_itti": "siagian_itti:SiagianItti",
+    "hmax": "hmax:Hmax",
+    "dense_sift": "dense_sift:DenseSift",
+    "dense_sift_pyr": "dense_sift:DenseSiftPyramid",
+    "geo_color": "geo_color:GeoColor",
+    "geo_map": "geo_map:GeoMap",
+    "geo_texton": "geo_texton:GeoTexton",
+    "gist": "gist:Gist",
+    "gist_padding": "gist_padding:GistPadding",
+    "hog": "hog:Hog",
+    "hog_pyr": "hog:HogPyramid",
+    "lbp": "lbp:Lbp",
+    "lbp_pyr": "lbp:LbpPyramid",
+    "lbphf": "lbphf:Lbphf",
+    "lbphf_pyr": "lbphf:LbphfPyramid",
+    "line_hist": "line_hist:LineHist",
+    "sparse_sift": "sparse_sift:SparseSift",
+    "ssim": "ssim:Ssim",
+    "ssim_pyr": "ssim:SsimPyramid",
+    "texton": "texton:Texton",
+    "texton_pyr": "texton:TextonPyramid",
+    "tiny_image": "tiny_image:TinyImage",
+    "shog": "shog:Shog",
+}
