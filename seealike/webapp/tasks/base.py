@@ -1,0 +1,168 @@
+"""What every task provides. The rest of the web app knows tasks only through this."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic
+
+import numpy as np
+import pydantic
+
+from seealike.settings import Section, SectionT
+from seealike.stimuli.decoding import Pixels
+from seealike.webapp.rules import Quality
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Json = dict[str, Any]
+Address = Callable[[int], str]
+"""From a picture's place in `Layout.pictures` to the opaque address that a browser gets."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A study's design, as JSON. It is stored before the first participant and never changes."""
+
+    arms: list[str]
+    """The between-participant conditions. Each gets the same number of participants."""
+    units: int
+    """How many things (trials, images) are to be seen equally often within each arm."""
+    pictures: list[Json]
+    """A recipe for `Task.render` for each picture that anyone may be shown."""
+    details: Json
+    """All else that the task needs to plan runs and to read their answers."""
+
+
+@dataclass
+class Findings:
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+class Response(pydantic.BaseModel):
+    """The part of an answer that all tasks share."""
+
+    model_config = pydantic.ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+    rt_ms: float | None = pydantic.Field(ge=0, le=1e10)
+    unfocused: bool = False
+    untrusted: bool = False
+    """A script, not a person, made the input events."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """All that one run stored."""
+
+    arm: str
+    plan: Json
+    answers: Mapping[int, Json]
+    events: Sequence[Json]
+    """Each has `what`, `step` and `data`, oldest first."""
+
+
+class Task(ABC, Generic[SectionT]):
+    """A kind of experiment. Its table in the study file and its page script bear its name.
+
+    A plan is JSON with `steps`, one for each answer owed, and `units`, those that it uses up.
+    Methods that take a layout must work from it alone, since the files may have moved on.
+    """
+
+    name: ClassVar[str]
+    table: ClassVar[str]  # rankings or choices
+    Settings: ClassVar[type[Section]]
+    texts: ClassVar[Mapping[str, str]]
+    """Default texts, on top of the common ones. The study file can replace each."""
+    presets: ClassVar[Mapping[str, str]]
+    """The commented TOML that `seealike new` writes for the task. The first is the default."""
+    columns: ClassVar[Mapping[str, str]]
+    """What each column of `rows` means, in order, for the codebook."""
+    picture_format: ClassVar[str] = "png"
+    too_fast_ms: ClassVar[float]
+
+    def __init__(self, settings: SectionT, seed: int, quality: Quality) -> None:
+        self.settings = settings
+        self.seed = seed
+        self.quality = quality
+
+    # Before the study runs
+
+    @abstractmethod
+    def inspect(self) -> Findings:
+        """Everything wrong with the settings and images. It may be slow, and must not raise."""
+
+    @abstractmethod
+    def sources(self) -> dict[str, Path]:
+        """The files that people may see, by a name that survives moving the study's folder."""
+
+    @abstractmethod
+    def fixed_settings(self) -> Json:
+        """The settings, without paths, that must not change once people have answered."""
+
+    @abstractmethod
+    def lay_out(self) -> Layout:
+        """The design, the same for the same settings, files and seed."""
+
+    @abstractmethod
+    def render(self, recipe: Json) -> Pixels:
+        """One picture, as people see it."""
+
+    @abstractmethod
+    def describe(self, layout: Layout, participants: int | None) -> list[str]:
+        """Lines for `seealike check`: what the design comes to with this many participants."""
+
+    @abstractmethod
+    def minutes(self, layout: Layout) -> float:
+        """How long a run is likely to take."""
+
+    # During a run
+
+    @abstractmethod
+    def plan(self, layout: Layout, arm: str, seen: Sequence[int], rng: np.random.Generator) -> Json:
+        """A new run's plan, given how many runs of its arm already have each unit."""
+
+    @abstractmethod
+    def present(self, layout: Layout, record: Record, address: Address) -> Json:
+        """What the page gets on joining or resuming. It must give away no name or answer."""
+
+    @abstractmethod
+    def accept(self, layout: Layout, plan: Json, step: int, answer: object) -> Json:
+        """The answer as it is to be stored, or a ValueError if it does not fit the step."""
+
+    def reply(self, layout: Layout, plan: Json, step: int, stored: Json) -> Json:
+        """Anything to send back with the acknowledgement of a stored answer."""
+        return {}
+
+    # Afterwards
+
+    @abstractmethod
+    def rows(self, layout: Layout, record: Record) -> list[Json]:
+        """The run's table rows, without `observer` and `kind`.
+
+        `flags` is joined by semicolons. Rows flagged `catch` or `repeat` are exported apart.
+        """
+
+    @abstractmethod
+    def measures(self, layout: Layout, record: Record) -> dict[str, float]:
+        """Those that apply of: catch_accuracy, repeat_agreement, accuracy, same_answer_share,
+        mistimed_share."""
+
+    @abstractmethod
+    def comparison_inputs(self, layout: Layout) -> Json:
+        """The keyword arguments that tell `compare` where this study's images are."""
+
+    @abstractmethod
+    def simulate(
+        self,
+        layout: Layout,
+        shown: Json,
+        picture_at: Mapping[str, int],
+        traits: "pd.DataFrame | None",
+        rng: np.random.Generator,
+    ) -> list[Json]:
+        """A simulated participant's answer to each step of what `present` gave.
+
+        `picture_at` undoes the addresses. `traits` has a row for each stimulus, if it is given.
+        """
