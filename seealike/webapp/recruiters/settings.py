@@ -80,8 +80,8 @@ class Panel(Section):
     person: Parameter = "participantId"
     session: Parameter | None = None
     keep: tuple[Parameter, ...] = ()
-    redirects: dict[Outcome, Address] = {}
-    codes: dict[Outcome, Code] = {}
+    redirects: dict[Outcome, Address] = Field(default_factory=dict)
+    codes: dict[Outcome, Code] = Field(default_factory=dict)
 
 
 class Recruiting(Section):
