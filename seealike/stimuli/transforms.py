@@ -1,4 +1,4 @@
-"""Changes of a picture's geometry and colour. Each returns new pixels and leaves its input alone."""
+"""Changes of a picture's geometry and colour. None alters its input."""
 
 import numpy as np
 from PIL import Image
