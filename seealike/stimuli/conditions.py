@@ -8,7 +8,7 @@ import math
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -41,7 +41,7 @@ _EXAMPLES = (*_PLAIN, "rotate90", "scale0.5", "jumble6", *EDGE_MAPS)
 
 def apply(name: str, image: ImageLike, seed: int = 0) -> Pixels:
     """The picture under the named condition. Edge maps are dark lines on white, like drawings."""
-    pixels = source = decode(image)
+    pixels = decode(image)
     for step, amount in steps(name):
         if step == "rotate":
             pixels = transforms.rotate(pixels, amount)
@@ -50,7 +50,7 @@ def apply(name: str, image: ImageLike, seed: int = 0) -> Pixels:
                 raise InputError(f"'{name}' would make more than {MAX_PIXELS // 10**6} megapixels.")
             pixels = transforms.scale(pixels, amount)
         elif step == "jumble":
-            random = np.random.default_rng([seed, zlib.crc32(source.tobytes())])
+            random = np.random.default_rng([seed, zlib.crc32(pixels.tobytes())])
             pixels = transforms.jumble(pixels, int(amount), random)
         elif step in EDGE_MAPS:
             pixels = _edge_map(step, transforms.shrink(pixels, EDGE_MAP_SIZE))
@@ -68,6 +68,12 @@ def steps(name: str) -> list[tuple[str, float]]:
 def magnification(name: str) -> float:
     """How large the condition's picture is on a screen, where the original's size is 1."""
     return math.prod(amount for step, amount in steps(name) if step == "scale")
+
+
+def source_and_steps(name: str, folders: Container[str]) -> tuple[str, str]:
+    """Split off a first step that names one of the user's own `folders`; else that part is ""."""
+    first, _, rest = name.partition("+")
+    return (first.strip(), rest) if first.strip() in folders else ("", name)
 
 
 def counterparts(stimuli: Iterable[str], folder: StrPath) -> dict[str, Path]:
