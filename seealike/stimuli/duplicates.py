@@ -1,0 +1,159 @@
+"""Finding copies of a picture: identical, resized, recompressed, retoned, grey or lightly cropped.
+
+Each picture becomes a small thumbnail. Coarse layouts pick a few candidates for each picture, and
+the thumbnails' fine detail, once aligned, decides.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from seealike.errors import InputError
+from seealike.stimuli.decoding import ImageLike, Pixels, decode
+from seealike.work import in_threads, parallel_map
+
+Groups = NDArray[np.intp]
+Fingerprint = tuple[NDArray[Any], ...]
+
+VERSION = 1
+_SIDE = 32
+_COARSE = 8
+_CANDIDATES = 3
+_BLOCK = 256
+# Correlations. Different butterflies of one species, and different balls, reach 0.87 in detail.
+_LAYOUT_ALIKE, _WORTH_ALIGNING, _DETAIL_ALIKE, _COLOUR_ALIKE = 0.85, 0.15, 0.92, 0.8
+_FAINT = 2
+"""Grey levels of contrast or colour below which a thumbnail shows only noise."""
+
+
+def groups(images: Sequence[ImageLike]) -> Groups:
+    """For each image, the index of the first image that shows the same picture.
+
+    One error names every image that cannot be read.
+    """
+
+    def attempt(image: ImageLike) -> Fingerprint | InputError:
+        try:
+            return fingerprint(decode(image))
+        except InputError as error:
+            return error
+
+    results = list(parallel_map(attempt, images, "Checking images"))
+    if problems := [str(result) for result in results if isinstance(result, InputError)]:
+        raise InputError(*dict.fromkeys(problems))
+    return near_identical([result for result in results if isinstance(result, tuple)])
+
+
+def sets(images: Sequence[ImageLike]) -> list[list[int]]:
+    """The indices of each group of two or more copies."""
+    members = defaultdict(list)
+    for index, first in enumerate(groups(images).tolist()):
+        members[first].append(index)
+    return [indices for indices in members.values() if len(indices) > 1]
+
+
+def fingerprint(pixels: Pixels) -> Fingerprint:
+    """A digest of the pixels, and an RGB thumbnail."""
+    digest = hashlib.sha256(repr(pixels.shape).encode())
+    digest.update(np.ascontiguousarray(pixels).data)
+    small = Image.fromarray(pixels).resize((_SIDE, _SIDE), Image.Resampling.BILINEAR, None, 3)
+    return np.frombuffer(digest.digest(), np.uint8), np.asarray(small.convert("RGB"))
+
+
+def identical(fingerprints: Iterable[Fingerprint]) -> Groups:
+    """Like `groups`, for pictures that agree in every pixel."""
+    first: dict[bytes, int] = {}
+    found = [first.setdefault(each[0].tobytes(), i) for i, each in enumerate(fingerprints)]
+    return np.array(found, np.intp)
+
+
+def near_identical(fingerprints: Sequence[Fingerprint]) -> Groups:
+    """`groups`, from fingerprints."""
+    same = identical(fingerprints)
+    if not len(same):
+        return same
+    distinct = np.unique(same)
+    thumbnails = [fingerprints[index][1] for index in distinct]
+    links = [
+        (distinct[one], distinct[other])
+        for one, other in _candidates(np.array([_layout(each) for each in thumbnails]))
+        if _same_picture(thumbnails[one], thumbnails[other])
+    ]
+    ends = np.array([*links, *enumerate(same)]).T
+    graph = coo_array((np.ones(ends.shape[1]), (ends[0], ends[1])), shape=(len(same),) * 2)
+    component = connected_components(graph, directed=False)[1]
+    firsts: Groups = np.unique(component, return_index=True)[1][component]
+    return firsts
+
+
+def _grey(thumbnail: Pixels) -> NDArray[Any]:
+    return cv2.cvtColor(thumbnail.astype(np.float32), cv2.COLOR_RGB2GRAY)
+
+
+def _layout(thumbnail: Pixels) -> NDArray[Any]:
+    """The lowest frequencies, whitened, as a unit vector; zeros for a featureless picture."""
+    spectrum = cv2.dct(_grey(thumbnail))[:_COARSE, :_COARSE]
+    frequency = np.arange(_COARSE, dtype=np.float32)
+    layout: NDArray[Any] = (spectrum * np.hypot(frequency, frequency[:, None])).ravel()
+    length = np.linalg.norm(layout)
+    return layout / length if length > _FAINT * _SIDE else layout * 0
+
+
+def _candidates(layouts: NDArray[Any]) -> Iterator[tuple[int, int]]:
+    """Each picture with the few earlier ones whose layout is most like its own."""
+
+    def search(start: int) -> list[tuple[int, int]]:
+        likeness = layouts[start : start + _BLOCK] @ layouts[: start + _BLOCK].T
+        likeness[:, start:] = np.tril(likeness[:, start:], -1)
+        pairs = []
+        for row in np.flatnonzero(likeness.max(axis=1) >= _LAYOUT_ALIKE):
+            alike = np.flatnonzero(likeness[row] >= _LAYOUT_ALIKE)
+            best = alike[np.argsort(-likeness[row, alike], kind="stable")[:_CANDIDATES]]
+            pairs += [(start + int(row), int(other)) for other in best]
+        return pairs
+
+    for pairs in in_threads(search, range(0, len(layouts), _BLOCK)):
+        yield from pairs
+
+
+def _same_picture(one: Pixels, other: Pixels) -> bool:
+    first, second = _grey(one), _grey(other)
+    likeness = _cosine(_detail(first), _detail(second))
+    if _WORTH_ALIGNING <= likeness < _DETAIL_ALIKE:
+        likeness = _aligned_likeness(first, second)
+    if likeness < _DETAIL_ALIKE:
+        return False
+    colours = one - first[..., None], other - second[..., None]
+    either_grey = min(np.abs(colour).max() for colour in colours) < 4 * _FAINT
+    return bool(either_grey or _cosine(*colours) >= _COLOUR_ALIKE)
+
+
+def _aligned_likeness(first: NDArray[Any], second: NDArray[Any]) -> float:
+    """Likeness of detail after the small shift and zoom that a different crop would cause."""
+    stop = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 1e-3)
+    start = np.eye(2, 3, dtype=np.float32)
+    try:
+        warp = cv2.findTransformECC(first, second, start, cv2.MOTION_AFFINE, stop)[1]
+    except cv2.error:  # OpenCV's way of saying that the two do not align.
+        return 0
+    if max(abs(warp[0, 1]), abs(warp[1, 0])) > 0.01:  # A crop neither turns nor shears.
+        return 0
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    moved = cv2.warpAffine(second, warp, (_SIDE, _SIDE), None, flags, cv2.BORDER_REPLICATE)
+    return _cosine(_detail(first)[2:-2, 2:-2], _detail(moved)[2:-2, 2:-2])
+
+
+def _detail(grey: NDArray[Any]) -> NDArray[Any]:
+    return cv2.Laplacian(grey, cv2.CV_32F)
+
+
+def _cosine(one: NDArray[Any], other: NDArray[Any]) -> float:
+    return float(np.vdot(one, other) / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-9))
