@@ -1,7 +1,7 @@
 """What is stored. Times are seconds since 1970. Change a table only along with a migration."""
 
 import time
-from typing import Any
+from typing import Any, Literal
 
 from flask_sqlalchemy import SQLAlchemy
 from sqlalchemy import JSON, Double, ForeignKey, Index, MetaData, Text, UniqueConstraint
@@ -23,7 +23,7 @@ class Base(DeclarativeBase):
     type_annotation_map = {Json: JSON, list[int]: JSON, str: Text, float: Double}  # noqa: RUF012
 
 
-db = SQLAlchemy(model_class=Base, session_options={"expire_on_commit": False})
+db = SQLAlchemy(metadata=Base.metadata, session_options={"expire_on_commit": False})
 
 
 class StudyRecord(Base):
@@ -70,11 +70,12 @@ class Run(Base):
     design_id: Mapped[int] = mapped_column(ForeignKey("designs.id"))
     kind: Mapped[str]  # human or simulated
     number: Mapped[int]
-    token_hash: Mapped[str] = mapped_column(unique=True)
     wording: Mapped[str] = mapped_column(ForeignKey("wordings.version"))
     arm: Mapped[str]
     stage: Mapped[str] = mapped_column(default="instructions")  # The furthest of STAGES.
-    outcome: Mapped[str] = mapped_column(default="")  # completed, incompatible or withdrawn
+    outcome: Mapped[Literal["", "completed", "incompatible", "withdrawn"]] = mapped_column(
+        Text, default=""
+    )
     holding: Mapped[bool] = mapped_column(default=False)  # Whether the balance counts this run.
     excluded: Mapped[bool | None]  # The experimenter's decision; None leaves it to the rules.
     reason: Mapped[str] = mapped_column(default="")
@@ -88,6 +89,16 @@ class Run(Base):
 
 
 STAGES = ("instructions", "examples", "practice", "trials", "debrief")
+
+
+class Token(Base):
+    """A key to one run. Only its hash is stored."""
+
+    __tablename__ = "tokens"
+
+    hash: Mapped[str] = mapped_column(primary_key=True)
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id"))
+    may_erase: Mapped[bool]
 
 
 class Answer(Base):
@@ -124,6 +135,7 @@ class Identity(Base):
     recruiter: Mapped[str]
     person: Mapped[str | None]
     ids: Mapped[Json]
+    proofs: Mapped[Json]  # From the hash of each proof shown to whether it may erase the run.
 
 
 class Tally(Base):

@@ -141,7 +141,7 @@ class Task(ABC, Generic[SectionT]):
     def rows(self, layout: Layout, record: Record) -> list[Json]:
         """The run's table rows, without `observer` and `kind`.
 
-        `flags` is joined by semicolons. Rows flagged `catch` or `repeat` are exported apart.
+        `flags` holds words, with spaces between. Rows flagged `catch` or `repeat` go apart.
         """
 
     @abstractmethod

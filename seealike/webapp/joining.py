@@ -1,0 +1,132 @@
+"""Who may start or resume a run, and the tokens that say so."""
+
+import hashlib
+import secrets
+
+import numpy as np
+from sqlalchemy import func, select
+
+from seealike.errors import InputError
+from seealike.webapp import balance, quality
+from seealike.webapp.recruiters import Arrival
+from seealike.webapp.site import Site
+from seealike.webapp.storage.tables import Identity, Run, Token, Wording, db
+from seealike.webapp.tasks.base import Json
+
+
+class Refusal(Exception):
+    """A request that cannot be granted. `reason` is the key of the text for the participant."""
+
+    def __init__(self, reason: str, status: int = 409, **details: object) -> None:
+        super().__init__(reason)
+        self.status = status
+        self.body = {"error": reason, **details}
+
+
+def hashed(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def simulation_key(fingerprint: str) -> str:
+    """Marks a run as simulated. Only someone with the study's files can work it out."""
+    return hashed(f"simulate {fingerprint}")
+
+
+def arrive(site: Site, query: dict[str, str]) -> Arrival:
+    try:
+        return site.recruiter.arrive(query)
+    except InputError:
+        raise Refusal("bad_link", 400) from None
+
+
+def find(site: Site, token: str) -> tuple[Run, Token] | None:
+    query = select(Run, Token).join(Token).where(Token.hash == hashed(token))
+    found = db.session.execute(query.where(Run.design_id == site.design.id)).first()
+    return None if found is None else (found[0], found[1])
+
+
+def recognise(site: Site, token: str, arrival: Arrival) -> Run | None:
+    """The run that this visitor already has, if any, which `token` opens from now on."""
+    found = find(site, token)
+    identity = _identity(site, arrival)
+    if identity is None:
+        return found and found[0]
+    run = db.session.get_one(Run, identity.run_id)
+    proof = arrival.proof and hashed(arrival.proof)
+    if found and found[0] is run:
+        may_erase = found[1].may_erase
+    elif proof in identity.proofs:
+        may_erase = identity.proofs[str(proof)]
+    elif arrival.may_continue and not run.outcome:
+        may_erase = False
+    else:
+        raise Refusal("already_joined")
+    db.session.merge(Token(hash=hashed(token), run_id=run.id, may_erase=may_erase))
+    identity.ids = arrival.ids
+    if proof:
+        identity.proofs = {proof: may_erase} | identity.proofs
+    return run
+
+
+def admit(site: Site) -> None:
+    """Refuse unless the study takes newcomers."""
+    if (state := site.state()) != "open":
+        raise Refusal(state)
+    if balance.is_full(site):
+        raise Refusal("full")
+
+
+def join(site: Site, token: str, arrival: Arrival, kind: str, wording: str, device: Json) -> Run:
+    """Record a consent and assign a run. Joining again gives the same run."""
+    with site.locked():
+        if run := recognise(site, token, arrival):
+            return run
+        if arrival.preview:
+            raise Refusal("accept_first")
+        if kind == "human":
+            admit(site)
+        if db.session.get(Wording, wording) is None:
+            raise Refusal("failed", 400)
+        last = select(func.max(Run.number)).filter_by(design_id=site.design.id, kind=kind)
+        number = (db.session.scalar(last) or 0) + 1
+        arm, plan = balance.assign(site, kind, np.random.default_rng([site.settings.seed, number]))
+        run = Run(design_id=site.design.id, kind=kind, number=number, arm=arm, plan=plan)
+        run.wording, run.device = wording, device
+        if arrival.excluded:
+            run.excluded, run.reason = True, arrival.excluded
+        db.session.add(run)
+        db.session.flush()
+        quality.settle(site, run)
+        db.session.merge(Token(hash=hashed(token), run_id=run.id, may_erase=True))
+        if arrival.person or arrival.ids:
+            _identify(site, run, arrival)
+        return run
+
+
+def new_token(site: Site, run_id: int) -> str:
+    """Another key to a run, for someone who lost theirs. The study's address + #token opens it."""
+    token = secrets.token_urlsafe(32)
+    with site.locked():
+        db.session.add(Token(hash=hashed(token), run_id=run_id, may_erase=True))
+    return token
+
+
+def _identify(site: Site, run: Run, arrival: Arrival) -> None:
+    identity = Identity(run_id=run.id, study_id=site.study_id, person=arrival.person)
+    identity.recruiter, identity.ids = site.settings.recruiting.via, arrival.ids
+    identity.proofs = {hashed(arrival.proof): True} if arrival.proof else {}
+    db.session.add(identity)
+
+
+def _identity(site: Site, arrival: Arrival) -> Identity | None:
+    if arrival.person is None:
+        return None
+    query = select(Identity).filter_by(
+        study_id=site.study_id, recruiter=site.settings.recruiting.via, person=arrival.person
+    )
+    identity = db.session.scalar(query)
+    if identity and db.session.get_one(Run, identity.run_id).design_id != site.design.id:
+        # They joined a design that was replaced before anyone answered, so they start afresh.
+        identity.person = None
+        return None
+    return identity

@@ -1,0 +1,218 @@
+"""The participant's page, and the protocol behind it. A bearer token names the run."""
+
+import dataclasses
+import hmac
+import re
+import time
+from collections import Counter
+from typing import Annotated, Literal, TypeVar
+
+import pydantic
+from flask import Blueprint, Response, current_app, render_template, request, send_from_directory
+from pydantic import Field
+
+from seealike.webapp import joining, pictures, previews, runs, saving, texts
+from seealike.webapp.joining import Refusal
+from seealike.webapp.recruiters import Arrival, Departure
+from seealike.webapp.site import current_site, digest
+from seealike.webapp.storage.tables import Run
+from seealike.webapp.tasks.base import Json
+
+pages = Blueprint("participant", __name__)
+
+JOINS_PER_MINUTE = 2000
+_TOKEN = re.compile(r"Bearer ([\w.-]{32,400})", re.ASCII)
+
+Short = Annotated[str, Field(max_length=400, pattern=r"^[^\x00]*$")]
+Facts = Annotated[dict[Short, Short | bool | int | float | None], Field(max_length=30)]
+Step = Annotated[int, Field(ge=0, lt=10**6)]
+
+
+class Message(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Visit(Message):
+    query: dict[str, str] = Field(default_factory=dict)
+
+
+class Consent(Visit):
+    wording: Short
+    device: Facts = Field(default_factory=dict)
+    simulation: Short | None = None
+
+
+class Progress(Message):
+    stage: Literal["instructions", "examples", "practice", "trials"]
+
+
+class Save(Message):
+    step: Step
+    answer: Json
+
+
+class Happening(Message):
+    key: Short
+    what: str = Field(pattern=r"^[a-z_]{1,40}$")
+    step: Step | None = None
+    data: Facts = Field(default_factory=dict)
+
+
+MessageT = TypeVar("MessageT", bound=Message)
+
+
+@pages.get("/")
+def page() -> str:
+    site = current_site()
+    config = {
+        "study": digest(site.secret)[:16],
+        "task": site.task.name,
+        "wording": site.wording,
+        "texts": texts.as_html(site.texts),
+        "sharedComputer": site.recruiter.shared_computer,
+        "person": _person(),
+    }
+    return render_template("participant.html", site=site, config=config)
+
+
+@pages.get("/pictures/<name>")
+def picture(name: str) -> Response:
+    return send_from_directory(pictures.folder_of(current_site().study), name, max_age=86400)
+
+
+@pages.post("/api/visit")
+def visit() -> Json:
+    """The visitor's run if they have one, and otherwise whether they could join."""
+    site, token, query = current_site(), _token(), _message(Visit).query
+    if preview := _preview():
+        return preview
+    with site.locked():
+        found = joining.find(site, token)
+        # A link that resumes a run carries none of the platform's parameters.
+        arrival = Arrival() if found and not query else joining.arrive(site, query)
+        run = joining.recognise(site, token, arrival)
+        if run is None:
+            joining.admit(site)
+            return {"newcomer": True, "mayJoin": not arrival.preview}
+    runs.reach(site, run, run.stage)
+    return runs.state(site, run)
+
+
+@pages.post("/api/join")
+def join() -> Json:
+    site, token, consent = current_site(), _token(), _message(Consent)
+    if token.startswith(previews.PREFIX):
+        raise Refusal("bad_link", 401)
+    if consent.simulation is None:
+        _limit_joins()
+        kind, arrival = "human", joining.arrive(site, consent.query)
+    elif hmac.compare_digest(
+        consent.simulation.encode(), joining.simulation_key(site.fingerprint).encode()
+    ):
+        kind, arrival = "simulated", Arrival()
+    else:
+        raise Refusal("other_design", 403)
+    return runs.state(
+        site, joining.join(site, token, arrival, kind, consent.wording, consent.device)
+    )
+
+
+@pages.post("/api/decline")
+def decline() -> Json:
+    site = current_site()
+    arrival = joining.arrive(site, _message(Visit).query)
+    departure = site.recruiter.leave(arrival.ids, "no_consent", "")
+    return {"outcome": "declined", "departure": dataclasses.asdict(departure)}
+
+
+@pages.post("/api/stage")
+def stage() -> Json:
+    progress = _message(Progress)
+    if not _preview():
+        runs.reach(current_site(), _run(), progress.stage)
+    return {}
+
+
+@pages.post("/api/answer")
+def answer() -> Json:
+    site, token, save = current_site(), _token(), _message(Save)
+    if token.startswith(previews.PREFIX):
+        plan = previews.record_of(site, token).plan
+        stored = saving.checked(site, plan, save.step, save.answer)
+        return site.task.reply(site.layout, plan, save.step, stored)
+    saver: saving.Saver = current_app.extensions["saver"]
+    return saver.save(token, save.step, save.answer)
+
+
+@pages.post("/api/event")
+def event() -> Json:
+    happening = _message(Happening)
+    if not _preview():
+        runs.note(current_site(), _run(), happening.model_dump())
+    return {}
+
+
+@pages.post("/api/end/<any(completed, incompatible, withdrawn):outcome>")
+def end(outcome: str) -> Json:
+    if _preview():
+        return {"outcome": outcome, "departure": dataclasses.asdict(Departure())}
+    site, run = current_site(), _run(to_erase=outcome == "withdrawn")
+    endings = {"completed": runs.finish, "incompatible": runs.turn_away, "withdrawn": runs.withdraw}
+    endings[outcome](site, run)
+    return runs.state(site, run)
+
+
+@pages.errorhandler(Refusal)
+def refuse(refusal: Refusal) -> tuple[Json, int]:
+    return refusal.body, refusal.status
+
+
+def _token() -> str:
+    match = _TOKEN.fullmatch(request.environ.get("HTTP_AUTHORIZATION", ""))
+    if match is None:
+        raise Refusal("unknown_run", 401)
+    return match[1]
+
+
+def _message(shape: type[MessageT]) -> MessageT:
+    try:
+        return shape.model_validate_json(request.get_data())
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        raise Refusal("refused", 400, detail=f"{first['loc']}: {first['msg']}"[:500]) from None
+
+
+def _run(to_erase: bool = False) -> Run:
+    found = joining.find(current_site(), _token())
+    if found is None:
+        raise Refusal("unknown_run", 401)
+    if to_erase and not found[1].may_erase:
+        raise Refusal("cannot_withdraw", 403)
+    return found[0]
+
+
+def _preview() -> Json | None:
+    site, token = current_site(), _token()
+    if not token.startswith(previews.PREFIX):
+        return None
+    return runs.underway(site, previews.record_of(site, token), "instructions") | {"preview": True}
+
+
+def _person() -> str:
+    """Tells apart the runs of people who follow their own links in one browser."""
+    try:
+        return digest(current_site().recruiter.arrive(request.args).person)[:16]
+    except ValueError:
+        return ""
+
+
+def _limit_joins() -> None:
+    """Count by address, in memory alone, for the present minute."""
+    minute = int(time.monotonic() // 60)
+    counted, joins = current_app.extensions.get("joins", (None, None))
+    if counted != minute:
+        joins = Counter()
+        current_app.extensions["joins"] = minute, joins
+    joins[request.remote_addr] += 1
+    if joins[request.remote_addr] > JOINS_PER_MINUTE:
+        raise Refusal("offline", 429)

@@ -1,0 +1,98 @@
+"""Saving answers: checked against the plan, stored once, and committed before any reply."""
+
+import functools
+import time
+from collections import deque
+from dataclasses import dataclass
+
+from sqlalchemy import JSON, Connection, Double, Integer, bindparam, select
+
+from seealike.webapp import balance, joining
+from seealike.webapp.joining import Refusal
+from seealike.webapp.site import Site
+from seealike.webapp.storage.database import insert_new
+from seealike.webapp.storage.tables import Answer, Run, db
+from seealike.webapp.tasks.base import Json
+
+
+@dataclass
+class _Save:
+    run_id: int
+    step: int
+    data: Json
+    stored: Json | Exception | None = None
+
+
+class Saver:
+    """Saves that arrive together share one commit, since waiting for the disk is the main cost."""
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.engine = db.engine
+        self.waiting: deque[_Save] = deque()
+        self.started_run = functools.lru_cache(maxsize=2048)(self._started_run)
+        # The row lock orders a save and a withdrawal that reach different servers.
+        values = [
+            bindparam("step", type_=Integer),
+            bindparam("data", type_=JSON),
+            bindparam("now", type_=Double),
+        ]
+        unended = select(Run.id, *values).where(Run.id == bindparam("run"), Run.outcome == "")
+        self.insert = (
+            insert_new(Answer)
+            .from_select(["run_id", "step", "data", "saved_at"], unended.with_for_update(read=True))
+            .execution_options(preserve_rowcount=True)
+        )
+
+    def save(self, token: str, step: int, answer: object) -> Json:
+        """Store the first answer to a step. A later one changes nothing."""
+        run_id, plan = self.started_run(token)
+        save = _Save(run_id, step, checked(self.site, plan, step, answer))
+        self.waiting.append(save)
+        with self.site.writing:
+            if save.stored is None:
+                self._commit_waiting()
+        if isinstance(save.stored, Exception):
+            raise save.stored
+        if save.stored is None:
+            raise Refusal("withdrawn", 410)
+        reply = self.site.task.reply(self.site.layout, plan, step, save.stored)
+        return {"superseded": save.stored != save.data, **reply}
+
+    def _commit_waiting(self) -> None:
+        batch = [self.waiting.popleft() for _ in range(len(self.waiting))]
+        try:
+            with self.engine.begin() as connection:
+                stored = [self._store(connection, save) for save in batch]
+        except Exception as error:
+            for save in batch:
+                save.stored = error
+        else:
+            for save, data in zip(batch, stored, strict=True):
+                save.stored = data
+
+    def _store(self, connection: Connection, save: _Save) -> Json | None:
+        values = {"run": save.run_id, "step": save.step, "data": save.data, "now": time.time()}
+        if connection.execute(self.insert, values).rowcount:
+            return save.data
+        return connection.scalar(select(Answer.data).filter_by(run_id=save.run_id, step=save.step))
+
+    def _started_run(self, token: str) -> tuple[int, Json]:
+        found = joining.find(self.site, token)
+        if found is None:
+            raise Refusal("unknown_run", 401)
+        run = found[0]
+        if run.stage not in balance.STARTED:
+            raise Refusal("refused", detail="This run has not reached its trials.")
+        plan = run.plan
+        db.session.close()
+        return run.id, plan
+
+
+def checked(site: Site, plan: Json, step: int, answer: object) -> Json:
+    try:
+        if step >= len(plan["steps"]):
+            raise ValueError("this run has no such trial")
+        return site.task.accept(site.layout, plan, step, answer)
+    except ValueError as error:
+        raise Refusal("refused", 422, detail=str(error)[:500]) from None

@@ -1,0 +1,130 @@
+"""Serving studies with a production server, each under its own name."""
+
+import functools
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from wsgiref.types import WSGIApplication
+
+import httpx
+from flask import Flask, redirect, request
+from granian import Granian
+from granian.constants import HTTPModes, Interfaces
+from granian.log import LogLevels
+from werkzeug.middleware.dispatcher import DispatcherMiddleware
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from seealike.errors import InputError
+from seealike.files import StrPath
+from seealike.webapp import pictures
+from seealike.webapp.app import create_app
+from seealike.webapp.site import database_url, open_site
+from seealike.webapp.study import Study, load_study
+
+_THREADS = int(os.environ.get("T", 8))
+
+
+def application(paths: Sequence[StrPath], behind_proxy: bool = False) -> WSGIApplication:
+    apps = {f"/{load_study(path).name}": create_app(path) for path in paths}
+    front = Flask(__name__, static_folder=None)
+    front.add_url_rule("/health", "health", lambda: _health(list(apps.values())))
+    if len(apps) == 1:
+        front.add_url_rule("/", "only", lambda: redirect(f".{next(iter(apps))}{request.full_path}"))
+    studies = DispatcherMiddleware(front, dict(apps))
+    return ProxyFix(studies, x_host=1, x_prefix=1) if behind_proxy else studies
+
+
+def prepare(paths: Sequence[StrPath]) -> list[Study]:
+    """Do the slow and fallible part of starting, where its problems can be shown."""
+    studies = [load_study(path) for path in paths]
+    names = [study.name for study in studies]
+    if twice := {name for name in names if names.count(name) > 1}:
+        raise InputError(f"Two of these studies have the name '{twice.pop()}'. Rename one.")
+    for study in studies:
+        with open_site(study) as site:
+            site.freeze()
+    return studies
+
+
+def announce(study: Study, address: str) -> list[str]:
+    """What an experimenter needs to know once a study is served at `address`."""
+    entry = f"{(study.settings.recruiting.address or address).rstrip('/')}/{study.name}/"
+    url = database_url(study)
+    with open_site(study) as site:
+        return [
+            study.settings.title,
+            f"  Participants: {site.recruiter.link(entry)}",
+            f"  Answers are stored in {url.database if url.drivername == 'sqlite' else url}",
+            *(f"  {line}" for line in site.recruiter.summary()),
+        ]
+
+
+def serve(studies: Sequence[Study], host: str, port: int, behind_proxy: bool = False) -> None:
+    """Serve prepared studies until interrupted."""
+    server = Granian(
+        "seealike",
+        address=host,
+        port=port,
+        interface=Interfaces.WSGI,
+        http=HTTPModes.http1,
+        websockets=False,
+        blocking_threads=_THREADS,
+        backlog=8192,
+        backpressure=8192,
+        respawn_failed_workers=True,
+        workers_kill_timeout=3,
+        log_level=LogLevels.error,
+        # Pictures are most of the requests, and this way they never wait for Python or delay it.
+        static_path_route=[f"/{study.name}/pictures" for study in studies],
+        static_path_mount=[pictures.folder_of(study) for study in studies],
+    )
+    loader = functools.partial(application, [study.path for study in studies], behind_proxy)
+    server.serve(target_loader=loader, wrap_loader=False)
+
+
+def free_address(host: str, port: int) -> tuple[str, int]:
+    """Resolve the host, and port 0. The server would silently share a port that is in use."""
+    try:
+        family, _, _, _, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
+        with socket.create_server(address[:2], family=family) as probe:
+            return str(address[0]), probe.getsockname()[1]
+    except OSError as error:
+        raise InputError(f"Cannot listen on {host} port {port}: {error.strerror}.") from None
+
+
+@contextmanager
+def in_background(paths: Sequence[StrPath], port: int = 0) -> Iterator[str]:
+    """Serve studies from another process, on loopback, and yield the server's address."""
+    studies = prepare(paths)
+    host, port = free_address("127.0.0.1", port)
+    files = [str(Path(study.path)) for study in studies]
+    command = [sys.executable, "-m", "seealike", "serve", *files, "--port", str(port)]
+    address = f"http://{host}:{port}"
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        try:
+            _await_health(address, process)
+            yield address
+        finally:
+            process.terminate()
+
+
+def _await_health(address: str, process: "subprocess.Popen[bytes]") -> None:
+    with httpx.Client(trust_env=False, timeout=120) as client:
+        while process.poll() is None:
+            try:
+                if client.get(f"{address}/health").is_success:
+                    return
+            except httpx.TransportError:
+                pass
+            time.sleep(0.05)
+    raise InputError("The server stopped while starting; its message is above.")
+
+
+def _health(apps: Sequence[Flask]) -> tuple[dict[str, bool], int]:
+    ok = all(app.test_client().get("/health").status_code == 200 for app in apps)
+    return {"ok": ok}, 200 if ok else 503

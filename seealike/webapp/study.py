@@ -1,0 +1,137 @@
+"""The study file."""
+
+import copy
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import pydantic
+from pydantic import Field
+
+from seealike.errors import InputError, some, suggestion
+from seealike.files import StrPath
+from seealike.settings import Section, describe, read_toml
+from seealike.webapp import texts
+from seealike.webapp.recruiters import Recruiting
+from seealike.webapp.rules import Quality
+from seealike.webapp.tasks import TASKS, task_class
+from seealike.webapp.tasks.base import Task
+
+
+class Settings(Section):
+    """The keys that all studies share. The task's own table comes on top."""
+
+    format: Literal[1] = 1
+    name: str = Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}$")
+    title: str = Field(min_length=1, max_length=200)
+    language: str = Field("en", pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]+)*$")
+    direction: Literal["ltr", "rtl"] = "ltr"
+    seed: int = Field(1, ge=0)
+    database: str | None = None
+    texts: dict[str, str] = Field(default_factory=dict)
+    quality: Quality = Quality()
+    recruiting: Recruiting = Recruiting()
+
+
+@dataclass(frozen=True)
+class Study:
+    path: Path
+    settings: Settings
+    task: Task[Any]
+
+    @property
+    def name(self) -> str:
+        return self.settings.name
+
+    @property
+    def data_folder(self) -> Path:
+        return self.path.with_name(f"{self.path.stem}-data")
+
+    @property
+    def database(self) -> str | None:
+        """The URL of a database elsewhere, if there is one."""
+        return os.environ.get("SEEALIKE_DATABASE_URL") or self.settings.database
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {**texts.COMMON, **self.task.texts, **self.settings.texts}
+
+
+def load_study(path: StrPath) -> Study:
+    """Read a study from its file, or from the folder that holds its study.toml."""
+    study, problems = read_study(path)
+    if problems or study is None:
+        raise InputError(*problems)
+    return study
+
+
+def read_study(path: StrPath) -> tuple[Study | None, list[str]]:
+    """The problems in a study file, and the study as it is without its faulty keys."""
+    file = (Path(path, "study.toml") if Path(path).is_dir() else Path(path)).absolute()
+    values = {"name": name_from(file.parent.name)} | read_toml(file)
+    named = [name for name in TASKS if name in values]
+    if len(named) != 1:
+        tables = some(f"[{name}]" for name in TASKS)
+        raise InputError(f"{file} must have exactly one of these tables: {tables}.")
+    task = task_class(named[0])
+    own_table: dict[str, Any] = {task.name: (task.Settings, ...)}
+    model = pydantic.create_model("StudyFile", __base__=Settings, **own_table)
+    settings, problems = _validate_what_can_be(model, values, file.parent)
+    if settings is None:
+        return None, problems
+    problems += _text_problems(settings.texts, {**texts.COMMON, **task.texts})
+    own_settings = getattr(settings, task.name)
+    return Study(file, settings, task(own_settings, settings.seed, settings.quality)), problems
+
+
+def name_from(words: str) -> str:
+    return re.sub(r"[^a-z0-9_]+", "-", words.lower()).lstrip("-_")[:40].rstrip("-") or "study"
+
+
+def _validate_what_can_be(
+    model: type[Settings], values: dict[str, Any], folder: Path
+) -> tuple[Settings | None, list[str]]:
+    """Carry on past faulty keys, so that a typo does not hide the problems in the images."""
+    context = {"folder": folder}
+    try:
+        return model.model_validate(values, context=context), []
+    except pydantic.ValidationError as error:
+        details = error.errors()
+    problems = [describe(model, detail) for detail in details]
+    mended = copy.deepcopy(values)
+    for detail in details:
+        _forget(mended, detail["loc"])
+    try:
+        return model.model_validate(
+            {"name": "study", "title": "?"} | mended, context=context
+        ), problems
+    except pydantic.ValidationError:
+        return None, problems
+
+
+def _forget(values: Any, keys: tuple[int | str, ...]) -> None:
+    if keys and isinstance(values, list) and isinstance(keys[0], int):
+        _forget(values[keys[0]], keys[1:])
+    elif keys and isinstance(values, dict):
+        inner = values.get(keys[0])
+        tables = inner if isinstance(inner, list) else [inner]
+        if keys[1:] and all(isinstance(table, dict) for table in tables):
+            _forget(inner, keys[1:])
+        else:
+            values.pop(keys[0], None)
+
+
+def _text_problems(given: dict[str, str], defaults: dict[str, str]) -> list[str]:
+    blanks = set(re.findall(r"\{(\w+)\}", " ".join(defaults.values())))
+    problems = []
+    for key, text in given.items():
+        if key not in defaults:
+            problems.append(f"texts.{key}: unknown key.{suggestion(key, defaults)}")
+        problems += [
+            f"texts.{key}: nothing fills in {{{blank}}}.{suggestion(blank, blanks)}"
+            for blank in re.findall(r"\{(\w+)\}", text)
+            if blank not in blanks
+        ]
+    return problems
