@@ -14,6 +14,9 @@ from seealike.models.vocabulary import Vocabulary, Words, learn_words
 
 SAMPLES_PER_WORD = 100
 
+OWN_VOCABULARY = "The vocabulary is learned from the training images, by seeded k-means."
+TRUE_TILES = "The pyramid tiles the whole image; SUN's code swaps its width and height."
+
 
 class Grid(NamedTuple):
     """Local descriptors on a regular grid."""

@@ -1,0 +1,20 @@
+"""Gist of the mirrored image, so that filters do not wrap around its edges."""
+
+import numpy as np
+
+from seealike.models.descriptors.gist import SIDE, Gist
+from seealike.models.resizing import Floats
+
+
+class GistPadding(Gist):
+    name = "gist_padding"
+    kernel = "rbf"
+    citation = "Oliva & Torralba 2001; Xiao, Hays, Ehinger, Oliva & Torralba 2010"
+
+    padding = 38
+    samples = (144, 100, 60, 36)
+
+    def padded(self, image: Floats) -> Floats:
+        # As in SUN's code, the mirror repeats the edge pixel at the top and left only.
+        order = np.r_[self.padding - 1 : -1 : -1, :SIDE, SIDE - 2 : SIDE - 2 - self.padding : -1]
+        return image[order].take(order, axis=1)
