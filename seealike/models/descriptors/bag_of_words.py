@@ -41,7 +41,7 @@ class BagOfWords(LearnedDescriptor):
         raise NotImplementedError
 
     def sample(self, picture: Picture, share: float, rng: np.random.Generator) -> NDArray[Any]:
-        grid = self.grid(picture)
+        grid = picture.shared(self.grid)
         rows = grid.descriptors.reshape(-1, grid.descriptors.shape[-1])
         rows = rows if grid.usable is None else rows[grid.usable.ravel()]
         return sample_rows(rows, share, self.vocabulary_size, rng)
@@ -72,7 +72,7 @@ def sample_rows(
 def _assigned(
     picture: Picture, make_grid: Callable[[Picture], Grid], vocabulary: Vocabulary
 ) -> tuple[Words, Floats]:
-    grid = make_grid(picture)
+    grid = picture.shared(make_grid)
     words = vocabulary.nearest(grid.descriptors)
     if grid.usable is not None:
         words[~grid.usable] = SKIP

@@ -59,7 +59,8 @@ def _regions(height: int, width: int) -> tuple[NDArray[np.intp], NDArray[np.intp
     edges, inside = [], []
     for axis, size in enumerate((height, width), 1):
         parts, place = np.array(_TILES)[:, [0, axis]].T
-        starts, stops = ((place + [[0], [1]]) * size / parts + 0.5).astype(np.intp) + [[1], [-1]]
+        starts = (place * size / parts + 0.5).astype(np.intp) + 1
+        stops = ((place + 1) * size / parts + 0.5).astype(np.intp) - 1
         cuts = np.unique(np.clip([starts, stops], 1, max(size - 1, 1)))
         edges.append(cuts)
         inside.append((starts[:, None] <= cuts[:-1]) & (cuts[1:] <= stops[:, None]))

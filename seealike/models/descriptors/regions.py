@@ -54,7 +54,7 @@ def hessian_affine(image: Floats) -> Floats:
 
 
 def stable_regions(image: Floats) -> Floats:
-    """The ellipses with the same second moments as the dark and bright MSERs (Matas et al. 2002)."""
+    """Ellipses with the second moments of the dark and bright MSERs (Matas et al. 2002)."""
     outlines: Any = []
     if min(image.shape) >= 3:
         detector = cv2.MSER.create(delta=5, min_area=60, max_area=image.size // 10)
@@ -98,7 +98,7 @@ def _determinant(image: Floats, scale: np.float32, response: Floats) -> None:
 
 
 def _peaks(responses: Floats, sigma: float) -> Floats:
-    """Circles at the peaks of the middle one of three levels, refined by a parabola on each axis."""
+    """Circles at the peaks of the middle of three levels, refined by a parabola on each axis."""
     below, middle, above = responses
     inner = (slice(_BORDER, -_BORDER),) * 2
     highest = cv2.dilate(np.maximum(np.maximum(below, above), middle), np.ones((3, 3), np.uint8))

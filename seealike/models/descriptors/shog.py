@@ -34,7 +34,7 @@ class Shog(LearnedDescriptor):
     )
 
     def sample(self, picture: Picture, share: float, rng: np.random.Generator) -> Floats:
-        return sample_rows(patches(picture), share, self.dimension, rng)
+        return sample_rows(picture.shared(patches), share, self.dimension, rng)
 
     def learn(self, samples: Sequence[Floats], rng: np.random.Generator) -> State:
         return {"words": learn_words(np.concatenate(samples), self.dimension, rng)}
@@ -44,7 +44,7 @@ class Shog(LearnedDescriptor):
         return super().load(state)
 
     def describe(self, picture: Picture) -> Floats:
-        return self.vocabulary_.soft_histogram(patches(picture), SIGMA)
+        return self.vocabulary_.soft_histogram(picture.shared(patches), SIGMA)
 
 
 def patches(picture: Picture) -> Floats:

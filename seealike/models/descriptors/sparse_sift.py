@@ -54,7 +54,7 @@ class SparseSift(LearnedDescriptor):
     )
 
     def sample(self, picture: Picture, share: float, rng: np.random.Generator) -> dict[str, Bytes]:
-        found = region_descriptors(picture)
+        found = picture.shared(region_descriptors)
         return {key: sample_rows(rows, share / 2, WORDS, rng) for key, rows in found.items()}
 
     def learn(self, samples: Sequence[dict[str, Bytes]], rng: np.random.Generator) -> State:
@@ -66,7 +66,7 @@ class SparseSift(LearnedDescriptor):
         return super().load(state)
 
     def describe(self, picture: Picture) -> Floats:
-        found = region_descriptors(picture).items()
+        found = picture.shared(region_descriptors).items()
         return np.concatenate(
             [self.vocabularies_[key].soft_histogram(rows, sigma=65, most=10) for key, rows in found]
         )
