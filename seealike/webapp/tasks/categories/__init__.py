@@ -1,0 +1,197 @@
+"""The categories task: name the class of a picture, flashed or in full view."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from seealike.errors import InputError, some
+from seealike.files import file_hash
+from seealike.stimuli import conditions, masks, transforms
+from seealike.stimuli.decoding import Pixels, decode
+from seealike.webapp.tasks.base import Address, Findings, Json, Layout, Record, Task
+from seealike.webapp.tasks.categories import answers, design, simulation, staircase, timing
+from seealike.webapp.tasks.categories.design import Trial
+from seealike.webapp.tasks.categories.materials import Materials
+from seealike.webapp.tasks.categories.presets import PRESETS
+from seealike.webapp.tasks.categories.settings import CategoriesSettings
+from seealike.webapp.tasks.categories.texts import TEXTS
+from seealike.work import parallel_map
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FOR_THE_PAGE = {
+    *("keys", "break_every", "gap_ms", "deadline_ms", "fullscreen"),
+    *("size_px", "size_degrees", "distance_cm", "background", "flash"),
+}
+
+
+class Categories(Task[CategoriesSettings]):
+    name = "categories"
+    table = "choices"
+    Settings = CategoriesSettings
+    texts = TEXTS
+    presets = PRESETS
+    columns = answers.COLUMNS
+    too_fast_ms = 200
+
+    @cached_property
+    def materials(self) -> Materials:
+        return Materials(self.settings)
+
+    def inspect(self) -> Findings:
+        found = Findings(self.materials.problems())
+        try:
+            design.counts(self.materials, self.quality)
+        except InputError as error:
+            found.problems += [new for new in error.problems if new not in found.problems]
+        readable = self.materials.sources_found()
+        found.problems += filter(None, parallel_map(_fault, readable, "Checking pictures"))
+        if self.settings.flash:
+            flash = self.settings.flash.model_dump()
+            if not any(timing.suits(flash, hertz) for hertz in timing.COMMON_HERTZ):
+                found.problems.append("No common screen can show flash.image_ms in whole frames.")
+            found.notes += timing.cautions(flash)
+        if not found.problems:
+            found.notes += self._copies()
+        return found
+
+    def _copies(self) -> list[str]:
+        by_content = defaultdict(list)
+        for stimulus, path in self.materials.images[["stimulus", "path"]].values:
+            by_content[file_hash(path)].append(stimulus)
+        copies = [" = ".join(names) for names in by_content.values() if len(names) > 1]
+        return [f"Some files are identical, so a person may meet both: {some(copies, 3)}."] * bool(
+            copies
+        )
+
+    def sources(self) -> dict[str, Path]:
+        return self.materials.sources
+
+    def fixed_settings(self) -> Json:
+        return design.fixed_settings(self.materials)
+
+    def lay_out(self) -> Layout:
+        return design.lay_out(self.materials, self.quality, self.seed)
+
+    def render(self, recipe: Json) -> Pixels:
+        if "noise" in recipe:
+            return masks.pink_noise(recipe["longest"], recipe["longest"], recipe["noise"])
+        pixels = conditions.apply(recipe["steps"], self.materials.sources[recipe["source"]])
+        pixels = transforms.shrink(pixels, recipe["longest"])
+        return masks.phase_scrambled(pixels, recipe["scramble"]) if "scramble" in recipe else pixels
+
+    def describe(self, layout: Layout, participants: int | None) -> list[str]:
+        details, settings = layout.details, layout.details["settings"]
+        count, images, variants = details["trials"], len(details["turns"]), len(details["variants"])
+        others = [
+            f"{count[role]} {role}" for role in ("practice", "catch", "repeat") if count[role]
+        ]
+        varied = "condition and exposure" if variants > len(settings["conditions"]) else "condition"
+        lines = [
+            f"{images:,} images, {len(settings['choices'])} classes to choose from; "
+            f"conditions: {', '.join(settings['conditions'])}.",
+            f"Each person has {count['main']:,} trials"
+            + f", plus {', '.join(others)}" * bool(others)
+            + ".",
+            f"Every image has been seen in each {varied} after "
+            f"{math.ceil(images * variants / count['main']):,} participants, and all equally often "
+            f"after every {design.cycle(layout):,}.",
+        ]
+        if participants:
+            each = participants * count["main"] / (images * variants)
+            raters = " or ".join(map(str, sorted({math.floor(each), math.ceil(each)})))
+            lines.append(
+                f"With {participants:,} participants: {raters} raters an image in each {varied}."
+            )
+        return lines + (timing.screens_table(settings["flash"]) if settings["flash"] else [])
+
+    def minutes(self, layout: Layout) -> float:
+        count, settings = layout.details["trials"], layout.details["settings"]
+        flash, classes = settings["flash"], len(settings["choices"])
+        trial_ms = settings["gap_ms"] + (flash["fixation_ms"] if flash else 1000)
+        trial_ms += 300 + 450 * math.log2(classes) * (1 if settings["keys"] else 1.5)
+        breaks = count["main"] // settings["break_every"] if settings["break_every"] else 0
+        seconds: float = sum(count.values()) * trial_ms / 1000 + count["practice"] + 20 * breaks
+        return 1.5 + seconds / 60
+
+    def plan(self, layout: Layout, arm: str, seen: Sequence[int], rng: np.random.Generator) -> Json:
+        return design.plan(layout, seen, rng)
+
+    def public(self, layout: Layout) -> Json:
+        return {key: layout.details["settings"][key] for key in _FOR_THE_PAGE}
+
+    def present(self, layout: Layout, record: Record, address: Address) -> Json:
+        details = layout.details
+        first_mask = len(layout.pictures) - details["masks"]
+        block_ends = {block[-1] for block in staircase.blocks(layout, record.plan)}
+        flash = details["settings"]["flash"]
+
+        def shown(step: int, trial: Trial) -> Json:
+            mask = [] if trial.mask is None else [first_mask + trial.mask]
+            return {
+                "pictures": [address(at) for at in (design.picture_of(layout, trial), *mask)],
+                "zoom": details["zooms"][trial.condition],
+                "image_ms": trial.image_ms,
+                "ends_block": step in block_ends,
+                "truth": details["truths"][trial.image] if trial.role == "practice" else None,
+            }
+
+        return self.public(layout) | {
+            "choices": [
+                {"label": self._label(choice["name"]), "places": choice["places"]}
+                for choice in details["settings"]["choices"]
+            ],
+            "order": answers.button_order(layout, record.plan),
+            "trials": [shown(step, Trial(*at)) for step, at in enumerate(record.plan["steps"])],
+            "staircase_ms": flash and staircase.exposure(layout, record.plan, record.answers),
+        }
+
+    def _label(self, name: str) -> str:
+        words = name.replace("_", " ")
+        return self.settings.labels.get(name, words[:1].upper() + words[1:])
+
+    def accept(self, layout: Layout, plan: Json, step: int, answer: object) -> Json:
+        return answers.accept(layout, Trial(*plan["steps"][step]), answer)
+
+    def reply(
+        self, layout: Layout, plan: Json, step: int, answers: Callable[[], Mapping[int, Json]]
+    ) -> Json:
+        if any(block[-1] == step for block in staircase.blocks(layout, plan)):
+            return {"staircase_ms": staircase.exposure(layout, plan, answers())}
+        return {}
+
+    def rows(self, layout: Layout, record: Record) -> list[Json]:
+        return answers.rows(layout, record)
+
+    def measures(self, layout: Layout, record: Record) -> dict[str, float]:
+        return answers.measures(layout, record)
+
+    def comparison_inputs(self, layout: Layout) -> Json:
+        inputs: Json = {"images": self.settings.images}
+        optional = {"condition": self.settings.prepare, "folders": self.settings.folders}
+        return inputs | {key: value for key, value in optional.items() if value}
+
+    def simulate(
+        self,
+        layout: Layout,
+        shown: Json,
+        picture_at: Mapping[str, int],
+        traits: "pd.DataFrame | None",
+        rng: np.random.Generator,
+    ) -> list[Json]:
+        pictures = [picture_at[trial["pictures"][0]] for trial in shown["trials"]]
+        return simulation.answer_all(layout, shown, pictures, rng)
+
+
+def _fault(path: Path) -> str:
+    try:
+        decode(path)
+    except InputError as error:
+        return str(error)
+    return ""

@@ -1,0 +1,177 @@
+"""What the page reports for a trial, and the rows of the choices table that follow from it."""
+
+from collections import Counter
+from statistics import fmean
+from typing import Annotated
+
+import pydantic
+
+from seealike.webapp.tasks.base import Json, Layout, Record, Response
+from seealike.webapp.tasks.categories import timing
+from seealike.webapp.tasks.categories.design import Trial
+
+Amount = Annotated[float, pydantic.Field(ge=0, le=1e10)]
+PHASES = ("fixation", "image", "blank", "mask")
+
+COLUMNS = {
+    "stimulus": "The source image's path below its folder.",
+    "truth": "The image's class.",
+    "response": "The class chosen; empty if the deadline passed.",
+    "condition": "What was done to the image, after the study's `prepare`.",
+    "group": "The image's subfolder within its class.",
+    "trial": "The trial's place in the run, from 1, not counting practice.",
+    "rt_ms": "Milliseconds from the image's onset to the answer.",
+    "key": "The key that stood for the chosen class for this participant.",
+    "input": "How the answer was given: key, mouse, touch or pen.",
+    **{
+        f"{phase}{suffix}": meaning.format(phase)
+        for phase in PHASES
+        for suffix, meaning in {
+            "_requested_ms": "How long the {} was to last.",
+            "_planned_ms": "The requested length of the {} in whole frames of this screen.",
+            "_ms": "How long the {} lasted, by the browser's frame times.",
+        }.items()
+    },
+    "refresh_hz": "The screen's measured refresh rate.",
+    "dropped_frames": "Frames missed between the image's onset and the end of the flash.",
+    "size_px": "The image's longer side on the screen, in CSS pixels.",
+    "size_degrees": "The same in degrees of visual angle, if the screen was calibrated.",
+    "fullscreen": "1 if the page filled the screen throughout the trial, else 0.",
+    "flags": "Reasons to leave the trial out, joined by semicolons.",
+}
+
+
+class Part(pydantic.BaseModel):
+    model_config = Response.model_config
+
+
+class Achieved(Part):
+    fixation: Amount
+    image: Amount
+    blank: Amount
+    mask: Amount
+
+
+class Showing(Part):
+    image_ms: Amount
+    hertz: float = pydantic.Field(ge=1, le=2000)
+    achieved: Achieved
+    dropped: int = pydantic.Field(ge=0, le=10**9)
+    uncertain: bool
+
+
+class Answer(Response):
+    response: int | None = pydantic.Field(ge=0)
+    input: str = pydantic.Field("", pattern=r"^(key|mouse|touch|pen|)$")
+    size_px: Amount
+    size_degrees: Amount | None = None
+    fullscreen: bool = False
+    left_fullscreen: bool = False
+    resized: bool = False
+    seen_twice: bool = False
+    flash: Showing | None = None
+
+
+def accept(layout: Layout, trial: Trial, sent: object) -> Json:
+    answer = Answer.model_validate(sent)
+    settings = layout.details["settings"]
+    if answer.response is None:
+        if not settings["deadline_ms"] or answer.rt_ms is not None:
+            raise ValueError("Only a trial whose deadline passed has no response.")
+    elif answer.response >= len(settings["choices"]) or answer.rt_ms is None:
+        raise ValueError("The response is not one of the classes, or has no time.")
+    if (answer.flash is None) != (settings["flash"] is None):
+        raise ValueError("The timing does not fit this study.")
+    if answer.flash:
+        allowed = [trial.image_ms] if trial.image_ms else settings["flash"]["image_ms"]
+        if answer.flash.image_ms not in allowed:
+            raise ValueError("The exposure is not this trial's.")
+    return answer.model_dump()
+
+
+def button_order(layout: Layout, plan: Json) -> list[int]:
+    """The classes from the first key or button to the last."""
+    count = len(layout.details["settings"]["choices"])
+    return [(place + plan["key_order"]) % count for place in range(count)]
+
+
+def rows(layout: Layout, record: Record) -> list[Json]:
+    details, settings = layout.details, layout.details["settings"]
+    keys = dict(zip(button_order(layout, record.plan), settings["keys"], strict=False))
+    table = []
+    for step, trial, answer in _answered(record):
+        response = answer["response"]
+        durations, mistimed = _durations(settings["flash"], answer["flash"])
+        marks = ("seen_twice", "unfocused", "left_fullscreen", "resized")
+        raised = {trial.role: trial.role != "main", "mistimed": mistimed}
+        raised |= {mark: answer[mark] for mark in marks}
+        row = {
+            "stimulus": details["stimuli"][trial.image],
+            "truth": settings["choices"][details["truths"][trial.image]]["name"],
+            "response": "" if response is None else settings["choices"][response]["name"],
+            "condition": details["conditions"][trial.condition],
+            "group": details["groups"][trial.image],
+            "trial": step + 1 - details["trials"]["practice"],
+            "key": keys.get(response, ""),
+            **{name: answer[name] for name in ("rt_ms", "input", "size_px", "size_degrees")},
+            **durations,
+            "fullscreen": int(answer["fullscreen"]),
+            "flags": ";".join(flag for flag, is_raised in raised.items() if is_raised),
+        }
+        table.append(dict.fromkeys(COLUMNS) | row)
+    return table
+
+
+def measures(layout: Layout, record: Record) -> dict[str, float]:
+    truths, settings = layout.details["truths"], layout.details["settings"]
+    headings = [
+        {place[0] if place else choice["name"] for place in choice["places"]}
+        for choice in settings["choices"]
+    ]
+    shares: dict[str, list[bool]] = {
+        name: [] for name in ("accuracy", "catch_accuracy", "repeat_agreement", "mistimed_share")
+    }
+    first: dict[int, int | None] = {}
+    for _, trial, answer in _answered(record):
+        response, truth = answer["response"], truths[trial.image]
+        if trial.role == "catch":
+            shares["catch_accuracy"].append(response == truth)
+        elif trial.role == "repeat" and trial.image in first:
+            shares["repeat_agreement"].append(response == first[trial.image])
+        elif trial.role == "main":
+            first[trial.image] = response
+            # Xiao et al. judge a worker on the easy first level of the hierarchy, if there is one.
+            shares["accuracy"].append(
+                response is not None and bool(headings[response] & headings[truth])
+            )
+            if answer["flash"]:
+                shares["mistimed_share"].append(_durations(settings["flash"], answer["flash"])[1])
+    found = {name: fmean(values) for name, values in shares.items() if values}
+    if first:
+        found["same_answer_share"] = max(Counter(first.values()).values()) / len(first)
+    return found
+
+
+def _answered(record: Record) -> list[tuple[int, Trial, Json]]:
+    trials = ((step, Trial(*record.plan["steps"][step])) for step in sorted(record.answers))
+    return [
+        (step, trial, record.answers[step]) for step, trial in trials if trial.role != "practice"
+    ]
+
+
+def _durations(flash: Json | None, showing: Json | None) -> tuple[Json, bool]:
+    """A trial's timing columns, and whether the image, blank or mask strayed from the plan."""
+    if not flash or not showing:
+        return {}, False
+    period = 1000 / showing["hertz"]
+    requested = timing.requested(flash, showing["image_ms"])
+    frames = timing.plan_frames(requested, showing["hertz"])
+    strayed = any(round(showing["achieved"][phase] / period) != frames[phase] for phase in frames)
+    requested["fixation"] = flash["fixation_ms"]
+    frames["fixation"] = max(1, round(flash["fixation_ms"] / period))
+    columns = {"refresh_hz": round(showing["hertz"], 2), "dropped_frames": showing["dropped"]}
+    for phase in PHASES:
+        columns[f"{phase}_requested_ms"] = requested[phase]
+        columns[f"{phase}_planned_ms"] = round(frames[phase] * period, 1)
+        columns[f"{phase}_ms"] = round(showing["achieved"][phase], 1)
+    return columns, strayed or showing["uncertain"]

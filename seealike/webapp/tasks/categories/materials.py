@@ -1,0 +1,169 @@
+"""The files that a categories study draws on: pictures, masks and the hierarchy of classes."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from seealike.errors import InputError, some, suggestion
+from seealike.sheets import read_sheet
+from seealike.stimuli import conditions
+from seealike.stimuli.sets import find_images, read_image_set
+from seealike.webapp.tasks.base import Json
+from seealike.webapp.tasks.categories.settings import CategoriesSettings
+
+
+class Materials:
+    """Each part is read once, when first asked for, and raises an InputError if it is at fault."""
+
+    def __init__(self, settings: CategoriesSettings) -> None:
+        self.settings = settings
+
+    def problems(self) -> list[str]:
+        found: list[str] = []
+        for part in ("steps", "images", "practice", "catch", "masks", "versions", "choices"):
+            try:
+                getattr(self, part)
+            except InputError as error:
+                found += error.problems
+        return list(dict.fromkeys(found))
+
+    def sources_found(self) -> list[Path]:
+        """The files to check, even when a fault elsewhere hides some."""
+        with suppress(InputError):
+            return list(self.sources.values())
+        with suppress(InputError):
+            return list(self.images["path"])
+        return []
+
+    @cached_property
+    def images(self) -> pd.DataFrame:
+        images = read_image_set(self.settings.images)
+        known = set(images["truth"])
+        _each(self.settings.classes, lambda name: _must_be_class("classes", name, known))
+        if self.settings.classes:
+            images = images[images["truth"].isin(self.settings.classes)]
+        return images.reset_index(drop=True)
+
+    @cached_property
+    def practice(self) -> pd.DataFrame:
+        return self._set_apart("practice_images", self.settings.practice_images)
+
+    @cached_property
+    def catch(self) -> pd.DataFrame:
+        return self._set_apart("catch_images", self.settings.catch_images)
+
+    def _set_apart(self, key: str, source: Path | None) -> pd.DataFrame:
+        if source is None:
+            return self.images[:0]
+        images = read_image_set(source)
+        known = set(self.images["truth"])
+        if not self.settings.classes:
+            _each(list(images["truth"].unique()), lambda name: _must_be_class(key, name, known))
+        return images[images["truth"].isin(known)].reset_index(drop=True)
+
+    @cached_property
+    def masks(self) -> dict[str, Path]:
+        flash = self.settings.flash
+        return find_images(flash.mask_images) if flash and flash.mask_images else {}
+
+    @cached_property
+    def steps(self) -> dict[str, tuple[str, str]]:
+        """For each condition, the user's folder that it starts from (or "") and what is done."""
+        settings = self.settings
+        split = {
+            name: conditions.source_and_steps(name, settings.folders)
+            for name in (conditions.ORIGINAL, *settings.conditions)
+        }
+        _each([settings.prepare, *(rest for _, rest in split.values())], conditions.steps)
+        if unused := set(settings.folders) - {folder for folder, _ in split.values()}:
+            raise InputError(f"No condition starts from the folders {some(sorted(unused))}.")
+        return {
+            name: (folder, f"{settings.prepare}+{rest}") for name, (folder, rest) in split.items()
+        }
+
+    @cached_property
+    def versions(self) -> dict[str, dict[str, Path]]:
+        return {
+            name: conditions.counterparts(self.images["stimulus"], folder)
+            for name, folder in self.settings.folders.items()
+        }
+
+    @cached_property
+    def sources(self) -> dict[str, Path]:
+        sets = {"images": self.images, "practice": self.practice, "catch": self.catch}
+        folders = {
+            **{at: dict(rows[["stimulus", "path"]].values) for at, rows in sets.items()},
+            "masks": self.masks,
+            **{f"folders/{name}": paths for name, paths in self.versions.items()},
+        }
+        return {
+            f"{at}/{name}": path for at, paths in folders.items() for name, path in paths.items()
+        }
+
+    @cached_property
+    def choices(self) -> list[Json]:
+        """Every answer on offer: its class `name`, and its `places` in the hierarchy."""
+        settings = self.settings
+        names = settings.classes or sorted(set(self.images["truth"]))
+        places = read_hierarchy(settings.hierarchy) if settings.hierarchy else {}
+        if places and (missing := [name for name in names if name not in places]):
+            hint = suggestion(missing[0], places)
+            raise InputError(f"{settings.hierarchy} does not place {some(missing)}.{hint}")
+        names = list(places) or names
+        if len(names) < 2:
+            raise InputError(f"{settings.images} has one class, so there is nothing to choose.")
+        if settings.keys and len(settings.keys) != len(names):
+            raise InputError(
+                f"There are {len(settings.keys)} keys for {len(names)} classes ({some(names, 8)})."
+            )
+        _each(list(settings.labels), lambda name: _must_be_class("labels", name, set(names)))
+        return [{"name": name, "places": places.get(name, [[]])} for name in names]
+
+
+def read_hierarchy(path: Path) -> dict[str, list[list[str]]]:
+    """Each class's headings, broadest first, from a sheet of `class` and `level1`, `level2`...
+
+    A class that belongs under several headings has a row for each.
+    """
+    if not path.is_file():
+        raise InputError(f"{path} is not a file.")
+    sheet = read_sheet(path, ["class"])
+    levels = sorted((column for column in sheet if str(column).startswith("level")), key=_number)
+    places: defaultdict[str, list[list[str]]] = defaultdict(list)
+    for number, (name, *headings) in zip(
+        sheet.index, sheet[["class", *levels]].values, strict=True
+    ):
+        place = [heading for heading in headings if heading]
+        if not name:
+            raise InputError(f"{path}, row {number}: the class is empty.")
+        if place not in places[name]:
+            places[name].append(place)
+    if not levels or not places:
+        raise InputError(f"{path} needs rows under the columns class, level1, level2 and so on.")
+    return dict(places)
+
+
+def _number(column: object) -> int:
+    return int("".join(filter(str.isdecimal, str(column))) or 0)
+
+
+def _must_be_class(key: str, name: str, known: set[str]) -> None:
+    if name not in known:
+        hint = suggestion(name, known) or f" The classes are {some(sorted(known), 8)}."
+        raise InputError(f"{key}: the images have no class '{name}'.{hint}")
+
+
+def _each(names: list[str], check: Callable[[str], object]) -> None:
+    """Check all the names, so that one error lists every fault."""
+    problems: list[str] = []
+    for name in names:
+        try:
+            check(name)
+        except InputError as error:
+            problems += error.problems
+    if problems:
+        raise InputError(*problems)

@@ -1,0 +1,44 @@
+"""The task's own texts. A study file's [texts] table can replace any of them."""
+
+TEXTS = {
+    "instructions": """\
+You will see pictures, one at a time. For each, choose the answer that fits it best.
+
+If you are not sure, make your best guess.""",
+    "how_flash": "Keep your eyes on the cross. Each picture appears there **very briefly**.",
+    "how_mask": "A pattern follows each picture. Ignore the pattern.",
+    "how_keys": "Answer with these keys, or with the buttons on the screen.",
+    "how_buttons": "Answer with the buttons under the picture.",
+    "how_hierarchy": "Find your answer under the headings, or type part of its name.",
+    "how_deadline": "Please answer within {seconds} seconds.",
+    "flash_warning": "This study shows flashing pictures. Please do not take part if flashes "
+    "can make you unwell, for example through epilepsy or migraine.",
+    "checking_screen": "Checking your screen…",
+    "slow_screen": "Your screen is drawing {hertz} frames a second, which does not suit this "
+    "study's brief pictures. Turning off battery saving and closing other programs may help.",
+    "small_window": "The pictures do not fit in this window. Please make it larger, or turn "
+    "your device.",
+    "give_up": "Leave the study",
+    "card_title": "Measure your screen",
+    "card": "Hold a bank card or ID card against the screen, and move the slider until the "
+    "drawing is exactly as large as the card. We do not see your card.",
+    "card_again": "Your zoom or screen has changed, so we need to measure again.",
+    "card_slider": "Size of the card",
+    "distance": "Then keep your eyes about {distance} cm from the screen.",
+    "practice_title": "Practice",
+    "practice": "First come {count} practice pictures. After each, you will see the right answer.",
+    "right": "Right: {answer}",
+    "wrong": "The answer was: {answer}",
+    "too_slow": "Too slow",
+    "trials_title": "Ready?",
+    "trials": "There are {count} pictures to go. You will not be told whether you were right.",
+    "break_title": "Take a break",
+    "break": "You have done {done} of {total}. Rest your eyes, and carry on when you are ready.",
+    "pause_title": "Paused",
+    "pause": "The study paused because you left it or changed its size.",
+    "start": "Start",
+    "waiting": "Loading pictures. The study carries on as soon as they arrive.",
+    "search": "Search",
+    "all_classes": "All",
+    "no_match": "Nothing matches.",
+}
