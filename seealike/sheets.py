@@ -1,59 +1,324 @@
 """Spreadsheets as people save them (CSV and Excel), and writing ones whose text stays text."""
 
 import csv
+import datetime
 import io
+import itertools
+import math
 import re
-from collections.abc import Collection, Mapping
+import unicodedata
+import warnings
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from seealike.errors import InputError, some
+from seealike.errors import InputError, some, suggestion
 from seealike.files import StrPath, atomic, read_text
 
+MAX_BYTES = 400_000_000
+MAX_ROWS = 4_000_000
+MAX_CELLS = 80_000_000
+TITLE_ROWS = 100
+"""The header must be among this many first rows."""
+
+_SEPARATORS = "\t;,|"
 # A spreadsheet would run these as formulas. A leading apostrophe stops that; reading removes it.
-_FORMULA = r"'*[=+\-@\t\r]"
+_FORMULA = re.compile(r"'*[=+\-@\t\r\n]")
+_NO_NUMBER = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-"])
+_EXCEL_ROWS = 1_048_576
+
+csv.field_size_limit(MAX_BYTES)  # Other tools' exports hold whole pictures in one cell.
 
 
 def read_sheet(path: StrPath, required: Collection[str]) -> pd.DataFrame:
     """Every cell as text, below the first row that names all the `required` columns.
 
-    Column names are in lower case, and the index holds the file's row numbers.
+    Column names are as `column_name` gives them, and the index holds the file's row numbers.
     """
+    return below_header(read_grid(path, required), required, path)
+
+
+def read_grid(path: StrPath, hints: Collection[str] = ()) -> pd.DataFrame:
+    """The rows that are not empty, by row number, as text; NaN past the end of a short row.
+
+    `hints` are expected column names, which help to pick the separator or the worksheet.
+    """
+    check_size(path)
+    with Path(path).open("rb") as file:
+        signature = file.read(4)
+    if signature == b"\xd0\xcf\x11\xe0":
+        raise InputError(f"{path} is an old or locked Excel file. Save it as .xlsx or CSV.")
+    if signature == b"PK\x03\x04":
+        return _read_workbook(path, hints)
     text = read_text(path)
-    for separator in ",;\t":
-        rows = csv.reader(io.StringIO(text), delimiter=separator)
-        for number, row in enumerate(rows, 1):
-            header = [cell.strip().lower() for cell in row]
-            if set(required) <= set(header):
-                frame = pd.DataFrame(list(rows), columns=header, dtype="str").fillna("")
-                frame.index += number + 1
-                frame = frame.apply(
-                    lambda cells: cells.str.strip().str.replace(f"^'(?={_FORMULA})", "", regex=True)
-                )
-                return frame[frame.ne("").any(axis=1)]
-    raise InputError(f"{path} has no header row with the columns {some(required)}.")
+    if max(text.count("\n"), text.count("\r")) > MAX_ROWS:
+        raise _too_large(path)
+    start = text[:200_000]
+
+    def fit(separator: str) -> tuple[int, int]:
+        rows = list(itertools.islice(_split(start, separator), TITLE_ROWS))
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        return _hints_met(rows, hints), max(widths.values(), default=0)
+
+    separator = max(_SEPARATORS, key=fit)
+    # A quotation mark that is never closed would swallow this last line, with all before it.
+    grid = _grid(_split(f"{text}\nend", separator), path)
+    if grid.iloc[-1, 0] != "end" or grid.iloc[-1, 1:].notna().any():
+        raise InputError(f"{path}, row {grid.index[-1]}: a quotation mark is never closed.")
+    grid = grid.iloc[:-1]
+    grid.attrs["decimal_comma"] = separator == ";"
+    return grid
+
+
+def below_header(grid: pd.DataFrame, required: Collection[str], path: StrPath) -> pd.DataFrame:
+    """The part of a grid below its header. Columns without a name are left out."""
+    top = grid.head(TITLE_ROWS)
+    names = [[column_name(cell) for cell in row.dropna()] for _, row in top.iterrows()]
+    wanted = {column_name(name) for name in required}
+    if not names:
+        raise InputError(f"{path} is empty.")
+    at = max(range(len(names)), key=lambda row: len(wanted & set(names[row])))
+    header = names[at]
+    if missing := [name for name in required if column_name(name) not in header]:
+        close = "".join(suggestion(name, set(header) - wanted) for name in missing)
+        raise InputError(
+            f"{path} has no header row with the columns {some(required)}. "
+            f"Row {top.index[at]} lacks {some(missing)}.{close}"
+        )
+    if twice := [name for name, count in Counter(header).items() if name and count > 1]:
+        raise InputError(f"{path}, row {top.index[at]}: two columns are called {some(twice)}.")
+    body = grid.iloc[at + 1 :]
+    spilled = body.iloc[:, len(header) :].fillna("").ne("").any(axis=1)
+    if spilled.any():
+        raise InputError(
+            f"{path}, {rows_text(body.index[spilled])}: more cells than the header has. "
+            "A cell that holds the separator, such as a decimal comma, needs quotation marks."
+        )
+    named = [place for place, name in enumerate(header) if name]
+    body = body.iloc[:, named].fillna("")
+    # Files that were joined end to end repeat their header.
+    heading = top.iloc[at, named]
+    suspects = body[body.iloc[:, 0].isin([heading.iloc[0], ""])]
+    unwanted = suspects.eq(heading).all(axis=1) | suspects.eq("").all(axis=1)
+    body = body.drop(suspects.index[unwanted])
+    return body.set_axis([header[place] for place in named], axis=1)
+
+
+def check_size(path: StrPath) -> None:
+    if Path(path).stat().st_size > MAX_BYTES:
+        raise _too_large(path)
+
+
+def column_name(cell: str) -> str:
+    """A header as it is compared: " RT  ms" is `rt_ms`."""
+    return "_".join(cell.lower().split())
+
+
+def cell_text(cell: object) -> str:
+    """A cell as text, with no stray space, and with one spelling of each accent."""
+    if isinstance(cell, str):
+        return unicodedata.normalize(
+            "NFC", cell.replace("\ufeff", "").replace("\u200b", "").strip()
+        )
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return "" if cell is None or cell is pd.NA or cell != cell else str(cell)
+
+
+def rows_text(rows: Collection[object]) -> str:
+    """Row numbers for a message."""
+    return f"row{'s' * (len(rows) > 1)} {some(rows)}"
+
+
+def numbers(cells: "pd.Series[Any]") -> "pd.Series[float]":
+    """A column as numbers, however its decimals and thousands are marked. 82% is 0.82.
+
+    An empty cell or NA gives NaN. Anything else that is no number is refused, by row.
+    """
+    if pd.api.types.is_numeric_dtype(cells):
+        values = cells.astype(float)
+        wrong = np.isinf(values).to_numpy()
+    else:
+        codes, found = pd.factorize(cells, use_na_sentinel=False)
+        texts = [re.sub(r"(?<=\d)[\s'’](?=\d{3}|%)", "", cell_text(cell)) for cell in found]
+        comma = _decimal_comma(texts, cells)
+        values = pd.Series(np.array([_number(text, comma) for text in texts])[codes], cells.index)
+        wrong = np.isinf(values).to_numpy()
+    if wrong.any():
+        raise InputError(
+            f"{rows_text(cells.index[wrong])}: {cells.name} must be a number, "
+            f"not '{str(cells[wrong].iloc[0])[:40]}'."
+        )
+    return values
 
 
 def write_csv(frame: pd.DataFrame, path: StrPath) -> None:
+    """Write UTF-8 in which no text can run as a formula."""
     safe = frame.rename(columns=_as_text)
-    for column in safe.select_dtypes(exclude=["number", "bool", "datetime", "datetimetz"]):
-        changed = {cell: _as_text(cell) for cell in safe[column].unique()}
-        if any(cell is not text for cell, text in changed.items()):
-            safe[column] = safe[column].map(changed)
+    for place, (_, cells) in enumerate(frame.items()):
+        if cells.dtype.kind == "O":
+            changed = {cell: _as_text(cell) for cell in cells.dropna().unique()}
+            if any(cell != text for cell, text in changed.items()):
+                safe.isetitem(place, cells.map(changed).to_numpy())
     with atomic(path) as scratch:
-        safe.to_csv(scratch, index=False, lineterminator="\n")
+        safe.to_csv(scratch, index=False, lineterminator="\n", errors="replace")
 
 
 def write_workbook(sheets: Mapping[str, pd.DataFrame], path: StrPath) -> None:
-    options = {"strings_to_formulas": False, "strings_to_urls": False}
-    with (
-        atomic(Path(path)) as scratch,
-        pd.ExcelWriter(scratch, engine="xlsxwriter", engine_kwargs={"options": options}) as book,
-    ):
+    """Write each frame as a worksheet, with all text as text."""
+    import xlsxwriter
+
+    if long := [name for name, frame in sheets.items() if len(frame) >= _EXCEL_ROWS]:
+        raise InputError(f"{some(long)} has more rows than Excel can hold.")
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        book.set_properties({"created": datetime.datetime(2000, 1, 1)})  # Same data, same bytes.
+        bold = book.add_format({"bold": True, "bottom": 1})
         for name, frame in sheets.items():
-            frame.to_excel(book, sheet_name=name, index=False, freeze_panes=(1, 0))
+            sheet = book.add_worksheet(name)
+            sheet.freeze_panes(1, 0)
+            sheet.autofilter(0, 0, len(frame), max(frame.shape[1] - 1, 0))
+            for column, (title, cells) in enumerate(frame.items()):
+                sheet.write_string(0, column, str(title), bold)
+                longest = (
+                    max(map(len, cells.head(200).dropna()), default=0)
+                    if cells.dtype == "str"
+                    else 0
+                )
+                sheet.set_column(column, column, min(max(len(str(title)) + 3, longest, 8) + 1, 50))
+                for row, cell in enumerate(cells.tolist(), 1):
+                    if isinstance(cell, bool):
+                        sheet.write_boolean(row, column, cell)
+                    elif isinstance(cell, int | float) and math.isfinite(cell):
+                        sheet.write_number(row, column, cell)
+                    elif not pd.isna(cell) and cell != "":
+                        sheet.write_string(row, column, str(cell))
+    with atomic(path) as scratch:
+        scratch.write_bytes(content.getvalue())
 
 
 def _as_text(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and re.match(_FORMULA, cell) else cell
+    if not isinstance(cell, str):
+        return cell
+    text = re.sub("\r\n?", "\n", cell)  # A bare carriage return would be left unquoted.
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _too_large(path: StrPath) -> InputError:
+    return InputError(
+        f"{path} is too large. A table may have {MAX_BYTES // 10**6} MB, {MAX_ROWS:,} rows "
+        f"and {MAX_CELLS:,} cells."
+    )
+
+
+def _split(text: str, separator: str) -> Iterator[list[str]]:
+    lines = (line.group() for line in re.finditer(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+", text))
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _hints_met(rows: Iterable[Sequence[object]], hints: Collection[str]) -> int:
+    wanted = {column_name(hint) for hint in hints}
+    return max((len(wanted & {column_name(cell_text(c)) for c in row}) for row in rows), default=0)
+
+
+class _Cleaned(dict[object, str | None]):
+    """Cleans each distinct cell once, and keeps one copy of it: tables repeat themselves."""
+
+    def __missing__(self, cell: object) -> str:
+        text = cell_text(cell)
+        self[cell] = text = text[1:] if text[:1] == "'" and _FORMULA.match(text, 1) else text
+        return text
+
+
+def _grid(rows: Iterator[Sequence[object]], path: StrPath) -> pd.DataFrame:
+    cleaned = _Cleaned({None: None})
+    columns: list[list[str | None]] = []
+    count = 0
+    while batch := list(itertools.islice(rows, 500)):
+        width = max(len(columns), *map(len, batch))
+        if (
+            count + len(batch) > MAX_ROWS + 2
+            or (count + len(batch)) * width > MAX_CELLS
+            or width > 16_384
+        ):
+            raise _too_large(path)
+        columns += [[None] * count for _ in range(width - len(columns))]
+        for column, cells in itertools.zip_longest(columns, itertools.zip_longest(*batch)):
+            column.extend(map(cleaned.__getitem__, cells or [None] * len(batch)))
+        count += len(batch)
+    cells = np.array(columns, dtype=object).reshape(len(columns), count).T
+    filled = cells.astype(bool).any(axis=1)
+    return pd.DataFrame(cells[filled], np.flatnonzero(filled) + 1, dtype="str")
+
+
+def _read_workbook(path: StrPath, hints: Collection[str]) -> pd.DataFrame:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
+                raise _too_large(path)
+        with Path(path).open("rb") as file, warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            fits = {}
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # type: ignore[attr-defined]  # Some programs state them wrongly.
+                top = list(sheet.iter_rows(max_row=TITLE_ROWS, values_only=True))
+                fits[sheet.title] = (_hints_met(top, hints), any(map(any, top)))
+            best = [title for title, fit in fits.items() if fit == max(fits.values())]
+            if len(best) > 1 and hints and fits[best[0]][0] == len(hints):
+                raise InputError(
+                    f"{path} has a table on each of the sheets {some(best)}. Keep one."
+                )
+            rows = book[best[0]].iter_rows(values_only=True)
+            # A note beside the table is no sign of a misplaced separator here.
+            return _grid((list(map(cell_text, row)) for row in rows), path).fillna("")
+    except InputError:
+        raise
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        OSError,
+        LookupError,
+        ValueError,
+        TypeError,
+        SyntaxError,
+        EOFError,
+    ):
+        raise InputError(f"{path} is damaged, or is not an Excel workbook (.xlsx).") from None
+
+
+def _decimal_comma(texts: list[str], cells: "pd.Series[Any]") -> bool:
+    """Whether a column marks decimals with a comma. 1,234 alone does not tell."""
+    marked = [text.lstrip("+-−").rstrip("%") for text in texts if "," in text]
+    grouped = [text for text in marked if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", text)]
+    if len(grouped) < len(marked) or not marked:
+        return bool(marked)
+    if any("." in text or text.count(",") > 1 for text in texts):
+        return False
+    if cells.attrs.get("decimal_comma"):
+        return True
+    raise InputError(
+        f"{rows_text(cells.index[cells.astype(str).str.contains(',')])}: the comma in {cells.name} "
+        f"'{grouped[0]}' could mark decimals or thousands. Write the column without commas."
+    )
+
+
+def _number(text: str, decimal_comma: bool) -> float:
+    """Infinity stands for text that is no number."""
+    if text.lower() in _NO_NUMBER:
+        return math.nan
+    thousands = r"\." if decimal_comma else ","
+    if re.fullmatch(rf"[-+−]?[1-9]\d{{0,2}}({thousands}\d{{3}})+([.,]\d+)?", text):
+        text = re.sub(thousands, "", text)
+    try:
+        value = float(text.replace(",", ".").replace("−", "-").replace("_", "?").removesuffix("%"))
+    except ValueError:
+        return math.inf
+    return value / 100 if text.endswith("%") else value
