@@ -1,0 +1,26 @@
+"""Texton histograms of an image's ground, porous, sky and vertical regions, and of all of it."""
+
+from seealike.models.descriptors.texton import Texton
+from seealike.models.geometry.base import BORDER, GeoDescriptor, Source, region_histograms
+from seealike.models.picture import Picture
+from seealike.models.resizing import Floats
+
+
+class GeoTexton(GeoDescriptor, Texton):
+    """5 histograms of the same 512 words as `texton`. Each sums to 1."""
+
+    name = "geo_texton"
+    dimension = 5 * Texton.dimension
+    departures = (
+        *GeoDescriptor.departures,
+        *Texton.departures,
+        "Weights are exact; the original rounded them to 256 levels.",
+    )
+
+    def __init__(self, seed: int = 0, maps: Source = "estimate") -> None:
+        self.seed = seed
+        self.maps = maps
+
+    def describe(self, picture: Picture) -> Floats:
+        maps = self.regions(picture)
+        return region_histograms(self.word_map(picture), self.vocabulary_size, maps, BORDER)
