@@ -61,7 +61,10 @@ class Recruiter:
         return Arrival()
 
     def leave(self, ids: Mapping[str, str], outcome: Outcome, code: str) -> Departure:
-        """Call with "completed" only once every answer is committed. `code` is the run's own."""
+        """Call with "completed" only once every answer is committed. `code` is the run's own.
+
+        The `ids` of a pilot run may come from an earlier recruiter: it gets no platform's code.
+        """
         return Departure(code=code if outcome == "completed" else None)
 
     def fees(self, places: int) -> int:

@@ -1,10 +1,13 @@
 """Recruiting without a platform: single-use links, and a computer in the lab."""
 
+import secrets
 from collections.abc import Mapping
 
 from seealike.errors import InputError
 from seealike.webapp.recruiters.base import Arrival, Departure, Recruiter, parameter
+from seealike.webapp.recruiters.records import Invitation
 from seealike.webapp.recruiters.settings import Outcome
+from seealike.webapp.storage.tables import db
 
 
 class SingleUse(Recruiter):
@@ -13,9 +16,14 @@ class SingleUse(Recruiter):
     def link(self, entry: str) -> str:
         return f"{entry}?invite=..."
 
-    def arrive(self, query: Mapping[str, str]) -> Arrival:
-        from seealike.webapp.recruiters.records import Invitation, db
+    def invite(self, entry: str, count: int) -> list[str]:
+        """New links."""
+        codes = [secrets.token_hex(12) for _ in range(count)]
+        db.session.add_all(Invitation(code=code, study=self.study) for code in codes)
+        db.session.commit()
+        return [f"{entry}?invite={code}" for code in codes]
 
+    def arrive(self, query: Mapping[str, str]) -> Arrival:
         code = parameter(query, "invite")
         invitation = db.session.get(Invitation, code)
         if invitation is None or invitation.study != self.study:

@@ -37,6 +37,8 @@ class MTurk(Recruiter):
         )
 
     def leave(self, ids: Mapping[str, str], outcome: Outcome, code: str) -> Departure:
+        if "turkSubmitTo" not in ids:
+            return super().leave(ids, outcome, code)
         if outcome != "completed":
             return Departure(ask_to_return=True)
         return Departure(
@@ -46,8 +48,7 @@ class MTurk(Recruiter):
         )
 
     def fees(self, places: int) -> int:
-        percent = (40 if places >= 10 else 20) + (5 if self.settings.mturk.masters else 0)
-        return places * fee(self.settings.reward_cents, percent)
+        return places * reward_fee(self.settings.reward_cents, places, self.settings.mturk.masters)
 
     def summary(self) -> list[str]:
         sandbox = ["The sandbox is chosen: nothing is paid."] if self.settings.mturk.sandbox else []
@@ -62,3 +63,7 @@ def person(worker: str, sandbox: bool) -> str:
 def fee(cents: int, percent: int = 20) -> int:
     """The fee on one payment: rounded half up, and at least a cent."""
     return max(1, (cents * percent + 50) // 100)
+
+
+def reward_fee(cents: int, places: int, masters: bool) -> int:
+    return fee(cents, (40 if places >= 10 else 20) + (5 if masters else 0))

@@ -19,8 +19,8 @@ class Sona(Recruiter):
 
     def leave(self, ids: Mapping[str, str], outcome: Outcome, code: str) -> Departure:
         assert self.settings.sona
-        if outcome != "completed":
-            return Departure()
+        if outcome != "completed" or "survey_code" not in ids:
+            return super().leave(ids, outcome, code)
         credit = with_query(self.settings.sona.credit_url, survey_code=ids["survey_code"])
         return Departure(code=code, redirect=credit)
 
@@ -38,6 +38,8 @@ class Panel(Recruiter):
     def leave(self, ids: Mapping[str, str], outcome: Outcome, code: str) -> Departure:
         panel = self.settings.panel
         assert panel
+        if panel.person not in ids:
+            return super().leave(ids, outcome, code)
         shown = panel.codes.get(outcome, code if outcome == "completed" else None)
         redirect = panel.redirects.get(outcome)
         for name, value in {**ids, "code": shown or ""}.items():

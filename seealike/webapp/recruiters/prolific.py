@@ -25,6 +25,8 @@ class Prolific(Recruiter):
 
     def leave(self, ids: Mapping[str, str], outcome: Outcome, code: str) -> Departure:
         assert self.settings.prolific
+        if "PROLIFIC_PID" not in ids:
+            return super().leave(ids, outcome, code)
         shown = self.settings.prolific.codes.get(outcome)
         if shown is None:
             return Departure(ask_to_return=True)

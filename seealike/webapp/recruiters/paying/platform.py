@@ -1,0 +1,102 @@
+"""What a campaign needs from a platform's API."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeVar
+
+from seealike.errors import InputError
+
+Reply = TypeVar("Reply")
+
+WAITS = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
+
+
+class Refused(InputError):
+    """The platform certainly did not do it."""
+
+
+class Throttled(Refused):
+    """The platform asked for fewer requests."""
+
+
+class Unanswered(InputError):
+    """The platform may or may not have done it."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A HIT, or a study on Prolific."""
+
+    id: str
+    state: Literal["draft", "open", "paused", "closed"]
+    places: int
+    reward_cents: int
+    page: str
+
+
+@dataclass(frozen=True)
+class Submission:
+    id: str
+    listing: str
+    person: str
+    state: Literal["working", "submitted", "approved", "rejected", "left"]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Bonuses that one call pays."""
+
+    bonuses: dict[Submission, int]
+    total_cents: int
+    pay: Callable[[], object]
+
+
+class Platform(Protocol):
+    name: str
+    """Keeps the ledger of a sandbox apart from the real one."""
+    has_drafts: bool
+    """Whether `create` is free, and `set_state(listing, "open")` is what spends."""
+    fill_a_place: tuple[str, ...]
+    """The states of a submission whose place is not offered again."""
+
+    def quote(self, places: int, onto: Listing | None = None) -> int:
+        """The cost of a new listing, or of more places on this one, with fees."""
+
+    def create(self, title: str, link: str, places: int, token: str) -> str: ...
+
+    def find(self, token: str) -> str | None:
+        """The listing that `create` made with this token."""
+
+    def listing(self, id: str) -> Listing: ...
+
+    def set_state(self, listing: Listing, state: Literal["open", "paused", "closed"]) -> None: ...
+
+    def add_places(self, listing: Listing, places: int, token: str) -> None: ...
+
+    def submissions(self, listing: str) -> list[Submission]: ...
+
+    def approve(self, submission: Submission) -> None: ...
+
+    def reject(self, submission: Submission, reason: str) -> None: ...
+
+    def prepare_bonuses(self, bonuses: dict[Submission, int], reason: str) -> Sequence[Batch]:
+        """Price the bonuses without paying them."""
+
+    def bonuses_paid(self, submission: str) -> list[int]: ...
+
+
+def patiently(call: Callable[[], Reply], only_reads: bool) -> Reply:
+    """Repeat a throttled call. An unanswered one is repeated only if it changes nothing."""
+    for wait in WAITS:
+        try:
+            return call()
+        except (Throttled, Unanswered) as error:
+            if isinstance(error, Unanswered) and not only_reads:
+                raise
+        time.sleep(wait)
+    return call()
+
+
+def decimal(cents: int) -> str:
+    return f"{cents // 100}.{cents % 100:02}"

@@ -1,0 +1,141 @@
+"""Approving, rejecting and giving bonuses. The platform's own list decides who can be paid."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from seealike.errors import InputError, some
+from seealike.webapp.recruiters.base import money
+from seealike.webapp.recruiters.paying.campaign import Campaign
+from seealike.webapp.recruiters.paying.platform import Submission
+from seealike.webapp.recruiters.records import LedgerEntry
+from seealike.work import progress
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    done: list[Submission]
+    left: list[Submission]
+    """Those that need the researcher's eye."""
+
+
+class Review:
+    """`people` has a row for each run, with `participant`, `person` and `completed`."""
+
+    def __init__(self, campaign: Campaign, people: pd.DataFrame) -> None:
+        self.campaign, self.platform, self.ledger = campaign, campaign.platform, campaign.ledger
+        self.submissions = campaign.submissions()
+        self.finishers = set(people.loc[people["completed"], "person"])
+        self._person_called = {
+            name.lower(): person
+            for name, person in [
+                *zip(people["participant"], people["person"], strict=True),
+                *((row.person, row.person) for row in self.submissions),
+                *((row.person.rpartition(":")[2], row.person) for row in self.submissions),
+            ]
+        }
+
+    def approve(self, names: Collection[str] = ()) -> Reviewed:
+        """Pay the named people, or else all who submitted and whose runs are complete."""
+        waiting = [row for row in self.submissions if row.state == "submitted"]
+        if names:
+            found = self._named(names, ("submitted", "rejected", "approved")).values()
+            chosen = [row for row in dict.fromkeys(found) if row.state != "approved"]
+        else:
+            # Someone who submitted to two listings did the work once.
+            paid = {row.person for row in self.submissions if row.state == "approved"}
+            owed = self.finishers - paid
+            chosen = list({row.person: row for row in waiting if row.person in owed}.values())
+        if chosen:
+            listings = {listing.id: listing for listing in self.campaign.listings()}
+            total = sum(listings[row.listing].reward_cents for row in chosen)
+            self.campaign.confirm(
+                f"Approve {len(chosen):,} submissions on {self.platform.name}, paying "
+                f"{money(total)} in rewards. These and their fees were set aside at launch."
+            )
+        for row in progress(chosen, "Approving"):
+            with self.ledger.intending(_entry("approve", row)):
+                self.platform.approve(row)
+        approved = set(chosen)
+        return Reviewed(chosen, [row for row in waiting if row not in approved])
+
+    def reject(self, name: str, reason: str) -> Submission:
+        """Only ever one named person at a time."""
+        if not reason.strip():
+            raise InputError("A rejection needs a reason.")
+        row = self._named([name], ("submitted",))[name]
+        finished = "did" if row.person in self.finishers else "did not"
+        self.campaign.confirm(
+            f"Reject {row.person}, who {finished} finish the study. They are not paid, and it "
+            f"counts against them on {self.platform.name}."
+        )
+        with self.ledger.intending(_entry("reject", row, note=reason)):
+            self.platform.reject(row, reason)
+        return row
+
+    def everyone(self, cents: int) -> dict[str, int]:
+        """An equal bonus for each approved person."""
+        return {row.person: cents for row in self.submissions if row.state == "approved"}
+
+    def bonus(self, amounts: Mapping[str, int], reason: str, name: str = "bonus") -> Reviewed:
+        """Pay each person the bonus called `name`, unless the ledger already has it."""
+        if not reason.strip():
+            raise InputError("A bonus needs a reason.")
+        rows = self._named(amounts, ("approved", "submitted", "rejected", "left"))
+        if twice := [row.person for row, count in Counter(rows.values()).items() if count > 1]:
+            raise InputError(f"These people are named more than once: {some(twice)}.")
+        earlier = self.ledger.standing("bonus")
+        unknown = {entry.person for entry in earlier if entry.state == "unknown"}
+        had = {entry.person for entry in earlier if entry.key == _bonus_key(name, entry.person)}
+        owed = {row: amounts[who] for who, row in rows.items() if row.person not in had | unknown}
+        batches = self.platform.prepare_bonuses(owed, reason)
+        if owed:
+            total, sizes = sum(batch.total_cents for batch in batches), sorted(owed.values())
+            each = " to ".join(map(money, dict.fromkeys([sizes[0], sizes[-1]])))
+            self.campaign.confirm(
+                f"Pay {len(owed):,} bonuses of {each} on {self.platform.name}, with "
+                f"{money(total - sum(sizes))} in fees: {money(total)} in all. "
+                + self.ledger.afford(total)
+            )
+        for batch in progress(batches, "Paying"):
+            entries = []
+            cost_left, cents_left = batch.total_cents, sum(batch.bonuses.values())
+            for row, cents in batch.bonuses.items():
+                cost = cost_left * cents // cents_left  # The shares add up to the batch's total.
+                cost_left, cents_left = cost_left - cost, cents_left - cents
+                entry = _entry("bonus", row, note=reason, amount=cents, cost_cents=cost)
+                entry.key = _bonus_key(name, row.person)
+                # A recent bonus of ours may not show yet, and must not pass for this one.
+                ours = sum((e.submission, e.amount) == (row.id, cents) for e in earlier)
+                entry.before = max(ours, self.platform.bonuses_paid(row.id).count(cents))
+                entries.append(entry)
+            with self.ledger.intending(*entries):
+                batch.pay()
+        return Reviewed(list(owed), [row for row in rows.values() if row.person in unknown])
+
+    def _named(self, names: Collection[str], states: tuple[str, ...]) -> dict[str, Submission]:
+        """Each name's submission in the first of `states` that they have one in."""
+        best = {
+            row.person: row
+            for state in reversed(states)
+            for row in self.submissions
+            if row.state == state
+        }
+        people = {name: self._person_called.get(name.strip().lower(), "") for name in names}
+        if missing := [name for name, person in people.items() if person not in best]:
+            raise InputError(
+                f"{self.platform.name} lists no submission to do that with for {some(missing)}. "
+                "Nothing was done."
+            )
+        return {name: best[person] for name, person in people.items()}
+
+
+def _bonus_key(name: str, person: str) -> str:
+    return f"bonus '{name.strip().lower()}' {person}"
+
+
+def _entry(action: str, row: Submission, **details: object) -> LedgerEntry:
+    where = {"listing": row.listing, "submission": row.id, "person": row.person}
+    return LedgerEntry(key=f"{action} {row.id}", action=action, **where, **details)
