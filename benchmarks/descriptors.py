@@ -8,7 +8,7 @@ The peers need a C compiler, VLFeat (Debian: libvlfeat-dev) and an environment o
 
     SEEALIKE_DATA=... python benchmarks/descriptors.py [MODEL ... | all] [--images grey,colour,large]
 
-Times are milliseconds of CPU for each decoded image of a batch: the best of three rounds.
+Times are milliseconds of CPU per decoded image in a batch: the best of three rounds.
 """
 
 import os

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import cv2
 import numpy as np
 
-from seealike.models.resizing import Floats, fitted_size, resize
+from seealike.models.resizing import Floats, fitted_size, resize_bytes
 from seealike.stimuli.decoding import ImageLike, Pixels, decode
 
 Result = TypeVar("Result")
@@ -75,5 +75,4 @@ def _limited(pixels: Pixels, limit: int) -> Pixels:
     if max(height, width) <= limit:
         # Numba would compile every loop again for a read-only array.
         return pixels if pixels.flags.writeable else pixels.copy()
-    resized = resize(pixels, *fitted_size(height, width, limit))
-    return np.asarray(cv2.convertScaleAbs(np.maximum(resized, 0, out=resized)), np.uint8)
+    return resize_bytes(pixels, *fitted_size(height, width, limit))

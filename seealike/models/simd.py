@@ -23,6 +23,8 @@ class Vector(types.Type):
 
 _VECTOR = Vector("float32x8")
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+_BYTES = ir.VectorType(ir.IntType(8), LANES)
 
 
 @register_model(Vector)
@@ -59,6 +61,46 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
         builder.store(values[2], _address(context, builder, signature, values), align=4)
 
     return (types.void(array, types.intp, _VECTOR), emit) if _holds_floats(array) else None
+
+
+@intrinsic
+def load_number(_: Any, array: Any, offset: Any) -> Any:
+    """`load`, from float32 or uint8."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _address(context, builder, signature, values)
+        if _holds_floats(array):
+            return builder.load(address, align=4, typ=_FLOATS)
+        address = builder.bitcast(address, _BYTES.as_pointer())
+        return builder.uitofp(builder.load(address, align=1, typ=_BYTES), _FLOATS)
+
+    return _VECTOR(array, types.intp), emit
+
+
+@intrinsic
+def transpose(_: Any, source: Any, at: Any, step: Any, target: Any, to: Any, stride: Any) -> Any:
+    """Copy a square of float32: the vectors at `at + k * step` become the lanes of those at
+    `to + k * stride`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        def addresses(first: int) -> Any:
+            array, start, gap = values[first : first + 3]
+            for k in range(LANES):
+                offset = builder.add(start, builder.mul(gap, gap.type(k)))
+                yield _address(context, builder, types.void(signature.args[first]), [array, offset])
+
+        rows = [builder.load(address, align=4, typ=_FLOATS) for address in addresses(0)]
+        for bit in (1, 2, 4):  # Swap this bit of the row's number with that of the lane's.
+            lows = [k ^ bit | LANES if k & bit else k for k in range(LANES)]
+            masks = [_INTEGERS(lows), _INTEGERS([k | bit for k in lows])]
+            rows = [
+                builder.shuffle_vector(rows[k & ~bit], rows[k | bit], masks[bool(k & bit)])
+                for k in range(LANES)
+            ]
+        for row, address in zip(rows, addresses(3), strict=True):
+            builder.store(row, address, align=4)
+
+    return types.void(source, types.intp, types.intp, target, types.intp, types.intp), emit
 
 
 @intrinsic

@@ -123,12 +123,16 @@ def transform_together(models: Sequence[Descriptor], images: Iterable[ImageLike]
     listed = _listed(images)
     features = [np.empty((len(listed), model.dimension), np.float32) for model in models]
 
-    def describe(index: int) -> None:
-        picture = Picture(listed[index])
-        for model, table in zip(models, features, strict=True):
-            table[index] = model.describe(picture)
+    def describe(batch: range) -> None:
+        for index in batch:
+            picture = Picture(listed[index])
+            for model, table in zip(models, features, strict=True):
+                table[index] = model.describe(picture)
 
-    list(_each(describe, range(len(listed)), "Describing images"))
+    # Handing one image to a thread would cost as much as the quickest models do.
+    size = min(1 + len(listed) // 16, 1 + 16 // max(len(models), 1))
+    batches = [range(len(listed))[start : start + size] for start in range(0, len(listed), size)]
+    list(_each(describe, batches, "Describing images"))
     return features
 
 

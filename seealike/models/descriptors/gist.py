@@ -52,7 +52,7 @@ class Gist(Descriptor):
 
 
 def _prefiltered(picture: Picture) -> Floats:
-    return whiten(resize(picture.grey(), SIDE, SIDE), cutoff=4, floor=0.2)
+    return whiten(resize(picture.grey8(), SIDE, SIDE) / np.float32(255), cutoff=4, floor=0.2)
 
 
 class _Band(NamedTuple):

@@ -4,6 +4,9 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from seealike.models.compiled import compiled
@@ -69,12 +72,22 @@ def _regions(height: int, width: int) -> tuple[NDArray[np.intp], NDArray[np.intp
     return edges[0], edges[1], (member / np.maximum(areas, 1)[:, None, None]).astype(np.float32)
 
 
-@compiled
-def _diagonal(corner: Any, beside: Any, other_beside: Any, centre: Any) -> Any:
-    # The bilinear sample is at least the centre if this sum is not negative. The fraction is
-    # sqrt(2) - 1, closely enough to decide every 8-bit case exactly.
-    sides = np.int16(np.int16(beside) + np.int16(other_beside) - 2 * np.int16(centre))
-    return np.int16(np.int16(corner) + np.int16(np.int32(sides * 27146) >> 16)) >= np.int16(centre)
+@intrinsic
+def _diagonal(_: Any, corner: Any, beside: Any, other_beside: Any, centre: Any) -> Any:
+    """Whether the bilinear sample towards a corner is at least the centre.
+
+    That is so if corner + (sqrt(2) - 1) (beside + other_beside - 2 centre) >= centre, and
+    27146 / 2^16 is close enough to decide every case exactly. Numba would widen this to 64 bits.
+    """
+
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        short, wide = ir.IntType(16), ir.IntType(32)
+        corner, beside, other, centre = (builder.zext(value, short) for value in values)
+        sides = builder.sub(builder.add(beside, other), builder.add(centre, centre))
+        part = builder.lshr(builder.mul(builder.sext(sides, wide), wide(27146)), wide(16))
+        return builder.icmp_signed(">=", builder.add(corner, builder.trunc(part, short)), centre)
+
+    return types.boolean(*[types.uint8] * 4), emit
 
 
 @compiled
@@ -111,5 +124,5 @@ def _count(
                 share = shares[tile, band, part]
                 if share > 0:
                     for k in range(BINS):
-                        count = np.float32(counts[band, part, 0, k] + counts[band, part, 1, k])
-                        histograms[tile, k] += share * count
+                        count = np.int32(counts[band, part, 0, k] + counts[band, part, 1, k])
+                        histograms[tile, k] += share * np.float32(count)

@@ -13,7 +13,7 @@ from seealike.models.descriptors.bag_of_words import OWN_VOCABULARY, sample_rows
 from seealike.models.descriptors.base import LearnedDescriptor, State
 from seealike.models.descriptors.sift import polar
 from seealike.models.picture import Picture
-from seealike.models.resizing import Floats, fitted_size, resize
+from seealike.models.resizing import Floats, fitted_size, resize_bytes
 from seealike.models.vocabulary import Vocabulary, learn_words
 
 SIDE = 256
@@ -52,7 +52,7 @@ def patches(picture: Picture) -> Floats:
     grey = picture.grey8()
     height, width = fitted_size(len(grey), grey.shape[1], SIDE)
     # Whole grey levels, so that faint ringing around a stroke does not count as ink.
-    ink = 255 - np.clip(np.rint(resize(grey, height, width)), 0, 255)
+    ink = np.float32(255) - resize_bytes(grey, height, width)
     blurred = cv2.GaussianBlur(ink, (7, 7), 2)
     maps = np.empty((height, 4, width), np.float32)
     _orientations(cv2.Sobel(blurred, -1, 1, 0), cv2.Sobel(blurred, -1, 0, 1), maps)
