@@ -1,0 +1,110 @@
+"""Candidate features with their distances to the training pictures, shared by many boostings."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.model_selection import StratifiedGroupKFold
+
+from seealike.errors import InputError
+from seealike.models.boosting.features import KINDS, ObjectFeatures, distances
+from seealike.models.boosting.rules import COLUMNS, Rules, Scores
+from seealike.models.boosting.stumps import SortedDistances
+from seealike.stimuli import duplicates
+from seealike.work import parallel_map
+
+ROUNDS = 400
+_LEARNING_RATE = 0.5
+_OFFERED = 0.1  # The share of the examples whose features compete in one round.
+_FEWEST_OFFERED = 4
+_MOST_CANDIDATES = 20_000  # Of one kind: all the keypoints of the paper's 200 examples.
+_MOST_DISTANCES = 100_000_000  # Of one kind, at six bytes each.
+
+
+class Pool:
+    """Every feature of every target is a candidate. Pictures are numbered targets first."""
+
+    def __init__(
+        self,
+        positives: Sequence[ObjectFeatures],
+        negatives: Sequence[ObjectFeatures],
+        seed: int = 0,
+        kinds: Collection[str] = KINDS,
+    ) -> None:
+        if min(len(positives), len(negatives)) < 2:
+            raise InputError(
+                "Boosting needs at least 2 targets and 2 other objects, "
+                f"not {len(positives)} and {len(negatives)}."
+            )
+        self.objects, self.seed = [*positives, *negatives], seed
+        self.truth = np.arange(len(self.objects)) < len(positives)
+        most = min(_MOST_CANDIDATES, _MOST_DISTANCES // len(self.objects))
+        self._vectors, origins = {}, []
+        for kind in KINDS:
+            offers = [each.candidates(kind) for each in positives]
+            example = np.repeat(np.arange(len(offers)), [len(rows) for rows in offers])
+            drawn = np.random.default_rng(seed).permutation(len(example))
+            kept = np.sort(drawn[: most if kind in kinds else 0])
+            self._vectors[kind] = np.concatenate(offers)[kept]
+            origin = pd.DataFrame({"feature": kind, "example": example[kept]})
+            if kind == "texture":
+                origin[["x", "y", "size"]] = np.concatenate([p.places for p in positives])[kept]
+            origins.append(origin.reset_index(names="row"))
+        self._candidates = pd.concat(origins, ignore_index=True)
+        self._distances = SortedDistances(distances(self._vectors, self.objects))
+
+    @cached_property
+    def groups(self) -> duplicates.Groups:
+        """For each picture, the first of those that are copies of it."""
+        return duplicates.near_identical([(each.digest, each.thumbnail) for each in self.objects])
+
+    def boost(
+        self, kinds: Collection[str], rounds: int, used: NDArray[np.bool_] | None = None
+    ) -> tuple[Rules, Scores]:
+        """Rules learned from the `used` pictures alone, and their score for every picture."""
+        used = np.ones_like(self.truth) if used is None else used
+        rng = np.random.default_rng(self.seed)
+        allowed = self._candidates[self._candidates["feature"].isin(kinds)]
+        rows, owners = allowed.index.to_numpy(), allowed["example"].to_numpy()
+        examples = np.unique(owners[used[owners]])
+        count = max(_FEWEST_OFFERED, round(_OFFERED * len(examples)))
+        rows_of = [rows[owners == example] for example in examples]
+        offers = (
+            np.concatenate([rows_of[each] for each in rng.permutation(len(examples))[:count]])
+            for _ in range(rounds if rows_of else 0)
+        )
+        stumps = self._distances.boost(self.truth, offers, used, _LEARNING_RATE)
+
+        chosen = self._distances.values[stumps.candidate]
+        table = self._candidates.iloc[stumps.candidate].reset_index(drop=True)
+        table = table.assign(vote=stumps.vote, threshold=stumps.threshold, error=stumps.error)
+        table = table.assign(round=table.index + 1, spread=chosen[:, used].std(axis=1, dtype=float))
+        vectors = {
+            kind: self._vectors[kind][table.loc[table["feature"] == kind, "row"].to_numpy()]
+            for kind in KINDS
+        }
+        rules = Rules(table[COLUMNS], vectors)
+        return rules, rules.tally(chosen)
+
+    def folds(self, count: int) -> NDArray[np.intp]:
+        """Each picture's fold: classes are spread evenly, and copies stay together."""
+        distinct = min(len(np.unique(self.groups[side])) for side in (self.truth, ~self.truth))
+        if distinct < 2 or count < 2:
+            raise InputError("Cross-validation needs 2 folds, and 2 different pictures a class.")
+        splitter = StratifiedGroupKFold(min(count, distinct), shuffle=True, random_state=self.seed)
+        fold = np.zeros(len(self.truth), np.intp)
+        for number, (_, test) in enumerate(splitter.split(fold, self.truth, self.groups)):
+            fold[test] = number
+        return fold
+
+    def cross_validate(self, kinds: Collection[str], rounds: int, folds: int) -> Scores:
+        """Each picture's score from rules that took nothing from it or from a copy of it."""
+        fold = self.folds(folds)
+        scores = parallel_map(
+            lambda number: self.boost(kinds, rounds, fold != number)[1],
+            range(fold.max() + 1),
+            "Cross-validating",
+        )
+        return np.asarray(np.array(list(scores))[fold, np.arange(len(fold))])
