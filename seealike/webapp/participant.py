@@ -112,9 +112,8 @@ def join() -> Json:
         kind, arrival = "simulated", Arrival()
     else:
         raise Refusal("other_design", 403)
-    return runs.state(
-        site, joining.join(site, token, arrival, kind, consent.wording, consent.device)
-    )
+    wording = consent.wording if kind == "human" else site.wording
+    return runs.state(site, joining.join(site, token, arrival, kind, wording, consent.device))
 
 
 @pages.post("/api/decline")
@@ -139,7 +138,7 @@ def answer() -> Json:
     if token.startswith(previews.PREFIX):
         plan = previews.record_of(site, token).plan
         stored = saving.checked(site, plan, save.step, save.answer)
-        return site.task.reply(site.layout, plan, save.step, stored)
+        return site.task.reply(site.layout, plan, save.step, lambda: {save.step: stored})
     saver: saving.Saver = current_app.extensions["saver"]
     return saver.save(token, save.step, save.answer)
 

@@ -56,8 +56,13 @@ class Saver:
             raise save.stored
         if save.stored is None:
             raise Refusal("withdrawn", 410)
-        reply = self.site.task.reply(self.site.layout, plan, step, save.stored)
+        reply = self.site.task.reply(self.site.layout, plan, step, lambda: self._answers(run_id))
         return {"superseded": save.stored != save.data, **reply}
+
+    def _answers(self, run_id: int) -> dict[int, Json]:
+        stored = select(Answer.step, Answer.data).filter_by(run_id=run_id).order_by(Answer.step)
+        with self.engine.connect() as connection:
+            return dict(connection.execute(stored).all())
 
     def _commit_waiting(self) -> None:
         batch = [self.waiting.popleft() for _ in range(len(self.waiting))]

@@ -107,17 +107,16 @@ class Site:
             for key in sorted(old.keys() | new.keys())
             if old.get(key) != new.get(key)
         ]
-        old, new = design.inputs["files"], inputs["files"]
-        files = {
-            "added": new.keys() - old.keys(),
-            "removed": old.keys() - new.keys(),
-            "changed": {name for name in old.keys() & new.keys() if old[name] != new[name]},
-        }
-        changes += [f"images {how}: {some(sorted(names))}" for how, names in files.items() if names]
+        changes += _file_changes(design.inputs["files"], inputs["files"])
         return [
-            f"People have answered this study, so its design cannot change, but {'; '.join(changes)}."
+            f"People have answered, so the design cannot change, but {'; '.join(changes)}."
             " Undo that, or run the new design from a copy of the study file with another `name`."
         ]
+
+    def changed_images(self) -> list[str]:
+        """How the files differ from those that participants saw."""
+        changes = _file_changes(self.design.inputs["files"], inputs_of(self.study)["files"])
+        return [f"Since the study ran, there are {change}. Restore them." for change in changes]
 
     def freeze(self) -> None:
         """Check the study, store its design and texts, and prepare its pictures."""
@@ -156,6 +155,15 @@ class Site:
             db.session.execute(insert_new(StudyRecord).values(new))
             db.session.commit()
         return db.session.scalars(query).one()
+
+
+def _file_changes(old: Json, new: Json) -> list[str]:
+    files = {
+        "added": new.keys() - old.keys(),
+        "removed": old.keys() - new.keys(),
+        "changed": {name for name in old.keys() & new.keys() if old[name] != new[name]},
+    }
+    return [f"images {how}: {some(sorted(names))}" for how, names in files.items() if names]
 
 
 def digest(value: object) -> str:

@@ -131,8 +131,10 @@ class Task(ABC, Generic[SectionT]):
     def accept(self, layout: Layout, plan: Json, step: int, answer: object) -> Json:
         """The answer as it is to be stored, or a ValueError if it does not fit the step."""
 
-    def reply(self, layout: Layout, plan: Json, step: int, stored: Json) -> Json:
-        """Anything to send back with the acknowledgement of a stored answer."""
+    def reply(
+        self, layout: Layout, plan: Json, step: int, answers: Callable[[], Mapping[int, Json]]
+    ) -> Json:
+        """Anything to send back with an acknowledgement. `answers` reads all that are stored."""
         return {}
 
     # Afterwards

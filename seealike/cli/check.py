@@ -1,0 +1,20 @@
+import json
+from pathlib import Path
+
+import click
+
+
+@click.command("check")
+@click.argument("study", type=Path)
+@click.option("--texts", is_flag=True, help="Print every text that participants see, to translate.")
+def command(study: Path, texts: bool) -> None:
+    """List every problem in a study file and its images."""
+    from seealike.webapp.check import check
+    from seealike.webapp.study import load_study
+
+    if texts:
+        click.echo("[texts]")
+        for key, text in load_study(study).texts.items():
+            click.echo(f"{key} = {json.dumps(text, ensure_ascii=False)}")
+    else:
+        click.echo("\n".join([*check(study), "No problems found."]))

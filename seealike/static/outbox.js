@@ -1,0 +1,79 @@
+// Answers and events wait here, on disk where possible, until the server has acknowledged them.
+
+import { Memory, randomKey } from "./memory.js";
+import { notice } from "./page.js";
+import { Refusal, pause, post } from "./server.js";
+
+/** @typedef {{token: string, path: string, body: any}} Letter */
+
+const kept = new Memory("localStorage", "outbox");
+
+/** @type {{key: string, letter: Letter, settle: (reply: any) => void}[]} */
+let queue = kept
+  .keys()
+  .sort()
+  .map((key) => ({ key, letter: kept.get(key), settle() {} }))
+  .filter(({ letter }) => letter);
+
+/** @type {Promise<void> | undefined} */
+let sending;
+
+/**
+ * Resolves with the server's reply, or with `{refused: reason}`. It never rejects.
+ * @param {Letter} letter
+ * @returns {Promise<any>}
+ */
+export function send(letter) {
+  const key = `${Date.now()} ${randomKey(4)}`;
+  kept.set(key, letter);
+  return new Promise((settle) => {
+    queue.push({ key, letter, settle });
+    flush();
+  });
+}
+
+/** Resolves once nothing is waiting. */
+export function flush() {
+  if (queue.length) sending ??= deliver();
+  return sending ?? Promise.resolve();
+}
+
+/** The steps that a run has answered and the server may not have yet. @param {string} token */
+export function unsentSteps(token) {
+  const answers = queue.filter(({ letter }) => letter.token === token && letter.path === "answer");
+  return answers.map(({ letter }) => /** @type {number} */ (letter.body.step));
+}
+
+/** @param {string} token */
+export function discard(token) {
+  for (const { key, letter } of queue) if (letter.token === token) kept.remove(key);
+  queue = queue.filter(({ letter }) => letter.token !== token);
+}
+
+async function deliver() {
+  for (let failures = 0; queue.length; ) {
+    const item = queue[0];
+    const { token, path, body } = item.letter;
+    const reply = await post(token, path, body).catch((error) =>
+      error instanceof Refusal ? { refused: error.message } : undefined,
+    );
+    const place = queue.indexOf(item);
+    if (place >= 0) queue.splice(place, 1);
+    if (reply) {
+      failures = 0;
+      notice("offline", false);
+      // A server that does not know the run may be restored from a backup, so keep its answers.
+      if (reply.refused !== "unknown_run") kept.remove(item.key);
+      item.settle(reply);
+    } else if (place >= 0) {
+      queue.push(item); // To the back, so that one bad letter cannot hold up the rest.
+      notice("offline", failures > 0);
+      await pause(failures++);
+    }
+  }
+  sending = undefined;
+}
+
+addEventListener("beforeunload", (event) => {
+  if (queue.some(({ letter }) => letter.path === "answer")) event.preventDefault();
+});

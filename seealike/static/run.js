@@ -1,0 +1,100 @@
+// One participant's run, as tasks see it.
+
+import { randomKey } from "./memory.js";
+import * as outbox from "./outbox.js";
+import { notice, showProgress } from "./page.js";
+import { Refusal, persist, post } from "./server.js";
+
+/**
+ * @typedef {object} State What the server says of a run.
+ * @property {string} outcome Empty while the run is under way.
+ * @property {import("./ending.js").Departure} departure
+ * @property {string} stage
+ * @property {number} steps
+ * @property {number[]} answered
+ * @property {any} task
+ * @property {boolean} [preview]
+ */
+
+/**
+ * @typedef {object} Task What a module in tasks/ exports.
+ * @property {(run: Run) => Promise<void>} introduce All that comes before the trials. It is
+ *   skipped for someone who resumes among them.
+ * @property {(run: Run) => Promise<void>} perform Save an answer to every step that is owed. It is
+ *   called again if the server turns out to lack some.
+ */
+
+/** Thrown by a task when this device cannot show the study. */
+export class Incompatible extends Error {}
+
+export class Run {
+  /** @type {Refusal | undefined} */
+  #fatal;
+
+  /**
+   * @param {string} token
+   * @param {State} state
+   * @param {number[]} unsent
+   */
+  constructor(token, state, unsent) {
+    this.token = token;
+    /** What the task's `present` sent. */
+    this.task = state.task;
+    this.steps = state.steps;
+    this.answered = new Set([...state.answered, ...unsent]);
+  }
+
+  /** The steps still to be answered, in order. Another tab can shorten the list, so ask often. */
+  owed() {
+    if (this.#fatal) throw this.#fatal;
+    return [...Array(this.steps).keys()].filter((step) => !this.answered.has(step));
+  }
+
+  showProgress() {
+    showProgress(this.answered.size + 1, this.steps);
+  }
+
+  /**
+   * Queue an answer. Await the result only if the next trial depends on the server's reply.
+   * @param {number} step
+   * @param {object} answer
+   * @returns {Promise<any>}
+   */
+  async save(step, answer) {
+    this.answered.add(step);
+    const reply = await outbox.send({ token: this.token, path: "answer", body: { step, answer } });
+    if (reply.refused === "refused") {
+      notice("refused");
+      setTimeout(() => notice("refused", false), 12_000);
+    } else if (reply.refused) {
+      this.#fatal = new Refusal({ error: reply.refused });
+    } else if (reply.superseded) {
+      this.#catchUp();
+    }
+    return reply;
+  }
+
+  /**
+   * Record something besides an answer.
+   * @param {string} what Lower-case letters and underscores.
+   * @param {number | null} step
+   * @param {Record<string, string | number | boolean | null>} data
+   */
+  note(what, step = null, data = {}) {
+    const body = { key: randomKey(8), what, step, data };
+    return outbox.send({ token: this.token, path: "event", body });
+  }
+
+  /** @param {"instructions" | "examples" | "practice" | "trials"} stage */
+  reach(stage) {
+    return persist(() => post(this.token, "stage", { stage }));
+  }
+
+  /** Another tab has been answering, so skip what it did. */
+  async #catchUp() {
+    /** @type {State | undefined} */
+    const state = await post(this.token, "visit", {}).catch(() => undefined);
+    const done = state?.outcome ? Array(this.steps).keys() : (state?.answered ?? []);
+    for (const step of done) this.answered.add(step);
+  }
+}

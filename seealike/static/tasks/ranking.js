@@ -1,0 +1,84 @@
+// The ranking task: instructions, examples, practice and trials.
+
+import { ask, element, prose, sheet, show, text } from "../page.js";
+import { download } from "../server.js";
+import { rank } from "./ranking-board.js";
+
+/** @typedef {import("../run.js").Run} Run */
+/** @typedef {{key: string, pictures: string[]}} Trial */
+/** @typedef {{target: string, examples: string[], practice: Trial, trials: Trial[]}} Shown */
+
+// Enough to work through a few minutes without a connection.
+const TRIALS_AHEAD = 30;
+
+/** @type {Map<Trial, Promise<HTMLImageElement[]>>} */
+const loading = new Map();
+/** @type {Promise<unknown>} */
+let latest = Promise.resolve();
+
+/** @param {string} address */
+async function picture(address) {
+  const image = element("img", { alt: "", draggable: "false" });
+  image.src = URL.createObjectURL(await download(address));
+  await image.decode().catch(() => {}); // Only a head start: it fails in a tab that is hidden.
+  return image;
+}
+
+/** Trials load one after another, so that the nearest is never slowed by later ones. @param {Trial} trial */
+function load(trial) {
+  const pictures = loading.get(trial) ?? latest.then(() => Promise.all(trial.pictures.map(picture)));
+  if (!loading.has(trial)) latest = pictures;
+  loading.set(trial, pictures);
+  return pictures;
+}
+
+/** @param {Run} run */
+function blanks(run) {
+  const { target, practice } = /** @type {Shown} */ (run.task);
+  return { target, count: practice.pictures.length, trials: run.steps };
+}
+
+/**
+ * @param {Run} run
+ * @param {Trial} trial
+ * @param {string} label
+ */
+async function present(run, trial, label = "") {
+  const slow = setTimeout(() => show(sheet(prose("loading"))), 150);
+  const pictures = await load(trial);
+  clearTimeout(slow);
+  const answer = await rank(pictures, blanks(run), label);
+  for (const image of pictures) URL.revokeObjectURL(image.src);
+  loading.delete(trial);
+  return { key: trial.key, ...answer };
+}
+
+/** @param {Run} run */
+export async function introduce(run) {
+  const shown = /** @type {Shown} */ (run.task);
+  const heading = (/** @type {string} */ key) => element("h1", {}, text(key, blanks(run)));
+  const examples = Promise.all(shown.examples.map(picture));
+  latest = examples;
+  for (const trial of [shown.practice, ...shown.trials.slice(0, 2)]) load(trial);
+  await ask([heading("instructions_title"), prose("instructions", blanks(run))]);
+  if (shown.examples.length) {
+    show(sheet(prose("loading")));
+    await run.reach("examples");
+    const gallery = element("div", { class: "examples" }, ...(await examples));
+    await ask([heading("examples_title"), prose("examples", blanks(run)), gallery]);
+    for (const image of await examples) URL.revokeObjectURL(image.src);
+  }
+  await run.reach("practice");
+  await present(run, shown.practice, text("practice"));
+  await ask([heading("ready_title"), prose("ready", blanks(run))], ["start"]);
+}
+
+/** @param {Run} run */
+export async function perform(run) {
+  const { trials } = /** @type {Shown} */ (run.task);
+  for (let owed = run.owed(); owed.length; owed = run.owed()) {
+    for (const step of owed.slice(0, TRIALS_AHEAD)) load(trials[step]);
+    run.showProgress();
+    run.save(owed[0], await present(run, trials[owed[0]]));
+  }
+}

@@ -1,0 +1,34 @@
+"""Everything that can be known of a study before anyone takes it."""
+
+import os
+
+from seealike.errors import InputError
+from seealike.files import StrPath
+from seealike.webapp.recruiters import recruiter_for
+from seealike.webapp.site import has_database, inputs_of, open_site
+from seealike.webapp.study import read_study
+
+
+def check(path: StrPath) -> list[str]:
+    """Lines that describe the study, or an InputError with every problem in it."""
+    study, problems = read_study(path)
+    if study is None:
+        raise InputError(*problems)
+    found = study.task.inspect()
+    problems += found.problems
+    if not problems and has_database(study):
+        with open_site(study) as site:
+            problems += site.changes(inputs_of(study))
+
+    def brief(lines: list[str]) -> list[str]:
+        return [line.replace(f"{study.path.parent}{os.sep}", "") for line in lines]
+
+    if problems:
+        raise InputError(*brief(problems))
+    layout, recruiting = study.task.lay_out(), study.settings.recruiting
+    return [
+        *study.task.describe(layout, recruiting.places),
+        f"A run takes about {study.task.minutes(layout):.0f} minutes.",
+        *recruiter_for(recruiting, study.name).summary(),
+        *(f"Note: {note}" for note in brief(found.notes)),
+    ]

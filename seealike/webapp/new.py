@@ -1,0 +1,57 @@
+"""A new study file."""
+
+from pathlib import Path
+
+from seealike.errors import InputError, some, suggestion
+from seealike.files import StrPath, write_text
+from seealike.webapp import texts
+from seealike.webapp.recruiters.settings import template as recruiting
+from seealike.webapp.study import name_from
+from seealike.webapp.tasks import task_class
+
+_QUALITY = """\
+[quality]
+catch_trials = 0                # Extra trials with an obvious answer.
+repeated_trials = 0             # Trials asked a second time.
+# Flags only mark people. List here, before you collect, those that should exclude them:
+# unfinished, failed_catch, inconsistent, too_fast, same_answer, unfocused, mistimed, automation
+# and not_good_worker.
+exclude = []
+# good_worker = { min_trials = 100, min_accuracy = 0.95 }
+# idle_minutes = 30             # After this long without an answer, a place is offered again.
+"""
+
+
+def new_study(task: str, folder: StrPath, preset: str | None = None) -> Path:
+    """Write a commented study.toml with the papers' settings."""
+    path, kind = Path(folder, "study.toml"), task_class(task)
+    if path.exists():
+        raise InputError(f"{path} already exists.")
+    preset = preset or next(iter(kind.presets))
+    if preset not in kind.presets:
+        known = some(kind.presets, 20)
+        raise InputError(f"The presets are {known}.{suggestion(preset, kind.presets)}")
+    words = {**texts.COMMON, **kind.texts}
+    shown = [key for key in ("consent", "instructions", "debrief") if key in words]
+    passages = "".join(f'{key} = """\n{words[key]}\n"""\n' for key in shown)
+    write_text(
+        path,
+        f"""\
+# A seealike study. `seealike check` lists its problems, and `seealike serve` runs it.
+format = 1
+name = "{name_from(path.absolute().parent.name)}"  # For its address, and for naming participants.
+title = "How do pictures look to you?"
+language = "en"
+seed = 1  # With the images, this decides the design.
+# database = "postgresql://localhost/studies"  # Default: a SQLite file beside this one.
+
+{kind.presets[preset].strip()}
+
+# Markdown. Put in the consent that your ethics board approved. Every other text can be replaced
+# here too, in any language: `seealike check --texts` prints them all.
+[texts]
+{passages}
+{_QUALITY}
+{recruiting()}""",
+    )
+    return path

@@ -1,0 +1,54 @@
+"""A data set in the Psych-DS layout, with a codebook."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from seealike import __version__
+from seealike.files import write_text
+from seealike.sheets import write_csv
+from seealike.webapp.study import Study
+
+
+def write_data_set(
+    folder: Path,
+    study: Study,
+    sheets: Mapping[str, tuple[pd.DataFrame, Mapping[str, str]]],
+    notes: Sequence[str],
+    simulated: bool,
+) -> None:
+    """`sheets` has each table with the meanings of its columns."""
+    codebook = []
+    for name, (frame, meanings) in sheets.items():
+        file = f"study-{_value(study.name)}_description-{_value(name)}_data.csv"
+        write_csv(frame, folder / "data" / file)
+        codebook += [(file, column, meanings[column]) for column in frame.columns]
+    entries = pd.DataFrame(codebook, columns=["file", "variable", "description"])
+    write_csv(entries, folder / "documentation" / "codebook.csv")
+    who = "simulated participants" if simulated else "people"
+    summary = " ".join([f"Answers of {who} in a {study.task.name} study.", *notes])
+    description = {
+        "@context": "https://schema.org/",
+        "@type": "Dataset",
+        "name": study.settings.title,
+        "description": summary,
+        "variableMeasured": [
+            {"@type": "PropertyValue", "name": name, "description": " Or: ".join(meanings.unique())}
+            for name, meanings in entries.groupby("variable", sort=False)["description"]
+        ],
+    }
+    write_text(folder / "dataset_description.json", json.dumps(description, indent=2))
+    write_text(
+        folder / "README.txt",
+        f"{study.settings.title}\n\n{summary}\n\nCollected with seealike {__version__}. "
+        "documentation/codebook.csv explains every column, and materials/texts.json holds the "
+        "consent and instructions.\n",
+    )
+
+
+def _value(name: str) -> str:
+    """Psych-DS allows only letters and digits in the values within file names."""
+    return re.sub(r"[^a-zA-Z0-9]", "", name)

@@ -1,0 +1,118 @@
+"""Simulated participants, who take a study through the same HTTP protocol as a browser."""
+
+import json
+import secrets
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+import numpy as np
+
+from seealike.errors import InputError
+from seealike.files import StrPath
+from seealike.webapp import pictures, server
+from seealike.webapp.joining import simulation_key
+from seealike.webapp.site import digest, inputs_of
+from seealike.webapp.study import Study, load_study
+from seealike.webapp.tasks.base import Json
+from seealike.work import progress
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ATTEMPTS = 8
+
+
+class Client:
+    """One participant's connection. It uses http.client, since a load test must be cheap."""
+
+    def __init__(self, entry: str) -> None:
+        self.entry, parts = entry, urlsplit(entry)
+        if parts.scheme not in ("http", "https") or not parts.hostname:
+            raise InputError(f"{entry} is not an address like http://127.0.0.1:8000.")
+        secure = parts.scheme == "https"
+        self.connection = (HTTPSConnection if secure else HTTPConnection)(parts.netloc, timeout=60)
+        self.base = f"{parts.path}api/"
+        self.headers = {"Authorization": f"Bearer {secrets.token_hex(24)}"}
+
+    def post(self, path: str, body: Json) -> Json:
+        """Send, and send again as a browser would, until the server accepts or refuses."""
+        for attempt in range(_ATTEMPTS):
+            try:
+                self.connection.request(
+                    "POST", self.base + path, json.dumps(body).encode(), self.headers
+                )
+                response = self.connection.getresponse()
+                status, content = response.status, response.read()
+            except (OSError, HTTPException) as error:
+                self.connection.close()
+                status, content = 503, str(error).encode()
+            if status == 200:
+                reply: Json = json.loads(content)
+                return reply
+            if status < 500:
+                break
+            time.sleep(0.02 * 2**attempt)
+        reasons = {403: "it has another design", 404: "it has no study of that name"}
+        reason = reasons.get(status, content.decode(errors="replace")[:200].strip())
+        raise InputError(f"The server at {self.entry} did not take the run: {reason}.")
+
+    def close(self) -> None:
+        self.connection.close()
+
+
+class Crowd:
+    """Makes simulated participants for one study."""
+
+    def __init__(self, study: Study, entry: str, traits: "pd.DataFrame | None" = None) -> None:
+        self.study, self.entry, self.traits = study, entry, traits
+        self.layout = study.task.lay_out()
+        fingerprint = digest(inputs_of(study))
+        names = pictures.file_names(study, self.layout, fingerprint)
+        self.picture_at = {f"pictures/{name}": place for place, name in enumerate(names)}
+        self.consent = {"wording": "", "simulation": simulation_key(fingerprint)}
+        self.joining = threading.Lock()
+
+    def join(self, client: Client) -> list[Json]:
+        """Join and reach the trials. Returns the saves that this participant will send."""
+        # One at a time, so that the same seed gives the same runs however threads are scheduled.
+        with self.joining:
+            shown = client.post("join", self.consent)["task"]
+            client.post("stage", {"stage": "trials"})
+        rng = np.random.default_rng(int(digest(shown), 16))
+        answers = self.study.task.simulate(self.layout, shown, self.picture_at, self.traits, rng)
+        return [{"step": step, "answer": answer} for step, answer in enumerate(answers)]
+
+    def take_part(self) -> str:
+        with closing(Client(self.entry)) as client:
+            for save in self.join(client):
+                client.post("answer", save)
+            return str(client.post("end/completed", {})["departure"]["code"])
+
+
+def simulate(
+    path: StrPath,
+    participants: int,
+    url: str | None = None,
+    concurrency: int = 8,
+    traits: "pd.DataFrame | None" = None,
+) -> list[str]:
+    """Run simulated participants to the end, and return their completion codes.
+
+    Without `url`, a server is started for the purpose. `traits` says how stimuli seem to them:
+    `stimulus, target, likeness` for ranking and `stimulus, ease` for categories. Without it they
+    share arbitrary opinions, drawn from the study's seed.
+    """
+    study = load_study(path)
+    with ExitStack() as stack:
+        address = (url or stack.enter_context(server.in_background([path]))).rstrip("/")
+        entry = f"{address.removesuffix(f'/{study.name}')}/{study.name}/"
+        crowd = Crowd(study, entry, traits)
+        pool = ThreadPoolExecutor(concurrency)
+        stack.callback(pool.shutdown, cancel_futures=True)
+        codes = pool.map(lambda _: crowd.take_part(), range(participants))
+        return list(progress(codes, "Simulating", participants))

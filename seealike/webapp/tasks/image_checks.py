@@ -1,0 +1,43 @@
+"""Checking a study's image files."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+from seealike.errors import InputError, some
+from seealike.stimuli import duplicates
+from seealike.stimuli.decoding import decode
+from seealike.webapp.tasks.base import Findings
+from seealike.work import parallel_map
+
+
+def check_images(files: Mapping[str, Path]) -> Findings:
+    """Unreadable files and exact copies are problems. Files that look like copies are noted."""
+
+    def attempt(path: Path) -> duplicates.Fingerprint | InputError:
+        try:
+            return duplicates.fingerprint(decode(path))
+        except InputError as error:
+            return error
+
+    results = list(parallel_map(attempt, list(files.values()), "Checking images"))
+    found = Findings([str(result) for result in results if isinstance(result, InputError)])
+    prints = {
+        name: result
+        for name, result in zip(files, results, strict=True)
+        if not isinstance(result, InputError)
+    }
+    if not prints:
+        return found
+    same = _sets(list(prints), duplicates.identical(prints.values()))
+    alike = _sets(list(prints), duplicates.near_identical(list(prints.values())))
+    found.problems += [f"These are duplicates, so keep one: {some(names)}." for names in same]
+    found.notes += [f"These may be copies: {some(names)}." for names in alike if names not in same]
+    return found
+
+
+def _sets(names: list[str], groups: duplicates.Groups) -> list[list[str]]:
+    members = defaultdict(list)
+    for name, group in zip(names, groups.tolist(), strict=True):
+        members[group].append(name)
+    return [names for names in members.values() if len(names) > 1]
