@@ -3,8 +3,8 @@
 from functools import cache
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
-import scipy.fft
 from numpy.typing import NDArray
 
 from seealike.models.compiled import compiled
@@ -29,21 +29,24 @@ class Gist(Descriptor):
     dimension = 512
     kernel = "exp_chi2"
     citation = "Oliva & Torralba 2001"
-    departures = ("Responses are averaged from a coarser grid, which changes them by under 1%.",)
+    departures = ("Responses are averaged from a coarser grid, which changes them by about 0.3%.",)
 
     padding = 0
-    samples = (112, 80, 48, 32)
-    """For each scale, the side of the grid on which responses are sampled."""
+    samples = (120, 90, 54, 30)
+    """For each scale, the side of the grid on which responses are sampled. Powers of two would
+    beat with checkerboards and gratings."""
 
     def describe(self, picture: Picture) -> Floats:
         image = self.padded(picture.shared(_prefiltered))
-        spectrum = scipy.fft.fft2(image).view(np.float32).ravel()
+        spectrum = np.asarray(cv2.dft(image, flags=cv2.DFT_COMPLEX_OUTPUT), np.float32).ravel()
         means = []
         for scale, side in enumerate(self.samples):
             band = _band(scale, side, self.padding)
-            folded = np.zeros((ORIENTATIONS, side, side), np.complex64)
-            _fold(spectrum, band.runs, band.gains, folded.view(np.float32).ravel())
-            magnitudes = np.abs(scipy.fft.ifft2(folded, norm="forward", overwrite_x=True))
+            folded = np.zeros((ORIENTATIONS, side, side, 2), np.float32)
+            _fold(spectrum, band.runs, band.gains, folded.ravel())
+            for response in folded:
+                cv2.idft(response, response)
+            magnitudes = np.abs(folded.view(np.complex64)[..., 0])
             means.append((band.cells @ magnitudes @ band.cells.T).transpose(0, 2, 1))
         return np.maximum(means, np.float32(0)).ravel()
 
@@ -85,7 +88,7 @@ def _band(scale: int, side: int, padding: int) -> _Band:
 def _cell_weights(side: int, padding: int) -> Floats:
     """Interpolate the samples to every pixel, then average the pixels of each cell."""
     size = SIDE + 2 * padding
-    pixels: NDArray[Any] = scipy.fft.irfft(scipy.fft.rfft(np.eye(side))[:, :-1], size) * size / side
+    pixels: NDArray[Any] = np.fft.irfft(np.fft.rfft(np.eye(side))[:, :-1], size) * size / side
     cells = pixels[:, padding : padding + SIDE].reshape(side, 4, -1).mean(axis=2)
     return np.ascontiguousarray(cells.T, np.float32)
 

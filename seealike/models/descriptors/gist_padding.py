@@ -12,7 +12,7 @@ class GistPadding(Gist):
     citation = "Oliva & Torralba 2001; Xiao, Hays, Ehinger, Oliva & Torralba 2010"
 
     padding = 38
-    samples = (144, 100, 60, 36)
+    samples = (150, 108, 72, 45)
 
     def padded(self, image: Floats) -> Floats:
         # As in SUN's code, the mirror repeats the edge pixel at the top and left only.

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
 from seealike.models.resizing import Floats
@@ -12,7 +13,9 @@ _PADDING = 5
 def whiten(grey: Floats, cutoff: int, floor: float) -> Floats:
     """`grey` runs from 0 to 1. The low-pass halves `cutoff` cycles per image, and `floor` is
     added to the local contrast before dividing by it."""
-    detail = np.pad(np.log(1 + grey), _PADDING, "symmetric")
+    sides = (_PADDING,) * 4
+    detail = np.asarray(cv2.copyMakeBorder(grey, *sides, cv2.BORDER_REFLECT), np.float32)
+    cv2.log(np.add(detail, 1, out=detail), detail)
     detail -= detail[0, 0]  # A blank image then gives exact zeros.
     down, across = (_low_pass(size, cutoff) for size in detail.shape)
     detail -= down.T @ (down @ detail @ across.T) @ across
@@ -27,7 +30,7 @@ def whiten(grey: Floats, cutoff: int, floor: float) -> Floats:
 def _low_pass(size: int, cutoff: int) -> Floats:
     """The few waves that a circular Gaussian filter passes, scaled so that it is `W.T @ W`."""
     cycles = np.fft.fftfreq(size, 1 / size)[:, None]
-    cycles = cycles[np.abs(cycles[:, 0]) < 4 * cutoff]
+    cycles = cycles[np.abs(cycles[:, 0]) <= 3.5 * cutoff]
     phases = 2 * np.pi * cycles * np.arange(size) / size
     gains = 0.5 ** (cycles / cutoff) ** 2
     waves: Floats = (np.sqrt(gains / size) * (np.cos(phases) + np.sin(phases))).astype(np.float32)
