@@ -1,6 +1,7 @@
 """Recognition models by name. Nothing heavy is imported until a model is asked for."""
 
 import importlib
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -22,9 +23,9 @@ def expand(names: str | Iterable[str]) -> list[str]:
 
 
 def get(name: str, **settings: Any) -> "Descriptor":
-    """A new, unfitted model. A name with a colon is a network or a model of the user's own."""
+    """A new, unfitted model. Networks and users' own models have ":", "/" or ".npz" in the name."""
     model: Descriptor
-    if ":" in name:
+    if re.search(r"[:/\\]|\.npz$", name):
         model = importlib.import_module(f"{__name__}.networks").get(name, **settings)
         return model
     if name not in REGISTRY:

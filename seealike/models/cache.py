@@ -63,6 +63,17 @@ def pack(arrays: Arrays) -> Packed:
     return layout, zlib.compress(b"".join(array.tobytes() for array in arrays), 1)
 
 
+def unpack(layout: str, content: bytes) -> Arrays:
+    try:
+        buffer, arrays, offset = bytearray(zlib.decompress(content)), [], 0
+    except zlib.error as error:
+        raise _unusable(error) from None
+    for dtype, shape in json.loads(layout):
+        arrays.append(np.ndarray(shape, dtype, buffer, offset))
+        offset += arrays[-1].nbytes
+    return tuple(array if array.flags.aligned else array.copy() for array in arrays)
+
+
 def store(entries: Mapping[str, Arrays]) -> None:
     store_packed({name: pack(arrays) for name, arrays in entries.items()})
 
@@ -82,14 +93,7 @@ def load(keys: Iterable[str]) -> dict[str, Arrays]:
 def stream(keys: Iterable[str]) -> Iterator[tuple[str, Arrays]]:
     """`load`, an entry at a time, in any order."""
     for name, layout, content in _select("key, layout, content", keys):
-        try:
-            buffer, arrays, offset = bytearray(zlib.decompress(content)), [], 0
-        except zlib.error as error:
-            raise _unusable(error) from None
-        for dtype, shape in json.loads(layout):
-            arrays.append(np.ndarray(shape, dtype, buffer, offset))
-            offset += arrays[-1].nbytes
-        yield name, tuple(array if array.flags.aligned else array.copy() for array in arrays)
+        yield name, unpack(layout, content)
 
 
 def present(keys: Iterable[str]) -> set[str]:

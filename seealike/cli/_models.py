@@ -1,0 +1,42 @@
+"""The options of the commands that run models."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+seed_option = click.option(
+    "--seed",
+    type=click.IntRange(min=0),
+    default=0,
+    show_default=True,
+    help="For splits, vocabularies and resampling.",
+)
+cost_option = click.option(
+    "--C",
+    "C",
+    type=click.FloatRange(min=0, min_open=True),
+    help="Fix the SVM's C, as the paper did at 1.  [default: chosen within the training data]",
+)
+vocabulary_option = click.option(
+    "--vocabulary",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Learn visual words from this folder of other images.",
+)
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Run on this dask scheduler, such as tcp://host:8786."
+)
+condition_option = click.option(
+    "--condition", metavar="NAME", default="", help="Done to every image first, such as grey."
+)
+geo_maps_option = click.option(
+    "--geo-maps",
+    metavar="DIR|position",
+    help="Your own region maps for the geo models, or their position-only control.",
+)
+
+
+def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds `seed`, `C`, `vocabulary` and `scheduler`."""
+    return seed_option(cost_option(vocabulary_option(scheduler_option(command))))

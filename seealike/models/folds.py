@@ -1,0 +1,31 @@
+"""Dealing images into stratified folds, with all copies of a picture in one fold."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Indices = NDArray[np.intp]
+
+
+def deal(
+    classes: Indices,
+    groups: Indices,
+    count: int,
+    rng: np.random.Generator,
+    parity: Indices | None = None,
+) -> Indices:
+    """Each image's fold. Where `parity` is 0 or 1, not -1, the fold is even or odd."""
+    _, firsts, group_of, sizes = np.unique(
+        groups, return_index=True, return_inverse=True, return_counts=True
+    )
+    parities = (np.full(len(groups), -1) if parity is None else parity)[firsts]
+    order = np.lexsort([rng.random(len(firsts)), -sizes, parities < 0])  # Least flexible first.
+    by_class = [[0] * count for _ in range(classes.max() + 1)]
+    overall = [0] * count
+    folds = np.empty(len(firsts), np.intp)
+    wishes = np.c_[order, classes[firsts][order], sizes[order], parities[order]]
+    for group, label, size, wanted in wishes.tolist():
+        allowed = range(count) if wanted < 0 else range(wanted, count, 2)
+        folds[group] = fold = min((by_class[label][k], overall[k], k) for k in allowed)[2]
+        by_class[label][fold] += size
+        overall[fold] += size
+    return folds[group_of]

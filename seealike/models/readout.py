@@ -1,0 +1,205 @@
+"""From features to answers: an SVM on one model's kernel, or on a weighted sum of several."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from seealike import work
+from seealike.models import cache, svm
+from seealike.models.descriptors.base import Descriptor, LearnedDescriptor
+from seealike.models.extraction import Extraction, Source, View
+from seealike.models.folds import Indices
+from seealike.models.grams import Gram
+from seealike.models.resizing import Floats
+
+VERSION = 1
+"""Raise this when the same features would get other answers."""
+
+_KERNEL_SECONDS, _SVM_SECONDS = 1.5e-11, 4e-9
+"""For each pair of images: with each feature, and with each class."""
+_TEST_BLOCK = 2048
+_MOST_PAIRS_KEPT = 2**29
+_LARGE_TRAINING_SET = 4096
+"""Beyond this, the cores share one fit instead of each holding a Gram matrix of its own."""
+
+
+class Fit(NamedTuple):
+    """One training and test. `train` and `test` are rows of the views."""
+
+    train: Indices
+    classes: Indices
+    groups: Indices
+    test: Indices
+    vocabulary: int = 0
+    """Which sample the vocabularies come from. No test image is in it."""
+
+
+class Answers(NamedTuple):
+    classes: Indices
+    scores: Floats
+    """The decision value of the last class."""
+    cost: float
+    inner_accuracy: float
+
+
+def classify(
+    members: Sequence[tuple[Gram, float]], fit: Fit, C: float | None = None, seed: int = 0
+) -> Answers:
+    """Train and test on the members' kernels. Of several, each is scaled to unit variance and
+    multiplied by its weight."""
+    terms, total = [], np.empty((0, 0), np.float32)
+    for gram, weight in members:
+        matrix, width = gram.training(fit.train)
+        factor = np.float32(weight / svm.variance(matrix) if len(members) > 1 else 1)
+        matrix *= factor
+        total = np.add(total, matrix, out=total) if terms else matrix
+        terms.append((gram, width, factor))
+        del matrix
+    machines = svm.fit(total, fit.classes, fit.groups, C, seed)
+    del total
+
+    decisions = np.tile(machines.biases, (len(fit.test), 1))
+    for gram, width, factor in terms:
+        against_training, weights = gram.against(fit.train, width), factor * machines.weights
+        for block in (slice(i, i + _TEST_BLOCK) for i in range(0, len(fit.test), _TEST_BLOCK)):
+            decisions[block] += against_training(fit.test[block]) @ weights
+    best = decisions.argmax(axis=1)
+    return Answers(best, decisions[:, -1].copy(), machines.cost, machines.inner_accuracy)
+
+
+def combination_weights(accuracies: Sequence[float]) -> list[float]:
+    """Accuracy to the fourth power, after Xiao et al. 2010, summing to 1. Equal if unknown."""
+    powers = np.nan_to_num(accuracies) ** 4 + 1e-12
+    return [float(power) for power in powers / powers.sum()]
+
+
+class Readout:
+    """Runs every fit for every observer, which is a name and the models whose kernels it adds."""
+
+    def __init__(
+        self,
+        observers: Mapping[str, Sequence[Descriptor]],
+        views: Sequence[View],
+        samples: Sequence[Sequence[View]],
+        fits: Sequence[Fit],
+        C: float | None = None,
+        seed: int = 0,
+    ) -> None:
+        self.observers, self.fits, self._C, self._seed = observers, fits, C, seed
+        self._sources: dict[tuple[Descriptor, int], Source] = {}
+        self._served: dict[Source, Sequence[Fit]] = {}
+        for model in dict.fromkeys(model for models in observers.values() for model in models):
+            learns = isinstance(model, LearnedDescriptor)
+            for numbers in [[n] for n in range(len(samples))] if learns else [range(len(samples))]:
+                if served := [fit for fit in fits if fit.vocabulary in numbers]:
+                    rows = np.unique(np.concatenate([np.r_[f.train, f.test] for f in served]))
+                    source = Source(model, samples[numbers[0]], rows)
+                    self._served[source] = served
+                    self._sources |= {(model, number): source for number in numbers}
+        self.extraction = Extraction(views, list(self._served))
+        keys = np.array(self.extraction.keys, "S32")
+        self._fit_keys = [
+            cache.key(
+                VERSION, C, seed, keys[f.train], keys[f.test], f.classes, _renumbered(f.groups)
+            )
+            for f in fits
+        ]
+        self._combined = {m for models in observers.values() if len(models) > 1 for m in models}
+        self._grams: dict[Source, Gram] = {}
+        self._answers: dict[tuple[tuple[Descriptor, ...], int], Answers] = {}
+
+    def run(self) -> dict[str, list[Answers]]:
+        """Each observer's answers in each fit."""
+        self.extraction.run()
+        # Combinations come second: their weights are their members' cross-validated accuracies.
+        self._answer(self._alone(), "Training classifiers")
+        self._answer(self._together(), "Combining models")
+        self._grams.clear()
+        return {
+            name: [self._answers[tuple(models), index] for index in range(len(self.fits))]
+            for name, models in self.observers.items()
+        }
+
+    def seconds(self) -> float:
+        """Roughly the processor time of the fits that are not in the cache."""
+        teams = [*self._alone(), *self._together()]
+        keys = {self._key(t, i): (t, fit) for t in teams for i, fit in enumerate(self.fits)}
+        done, seconds = cache.present(keys), 0.0
+        for team, fit in (task for key, task in keys.items() if key not in done):
+            pairs = len(fit.train) * (len(fit.train) + len(fit.test))
+            for model in team:
+                reuse = 1 if model.standardise else len(self.fits) ** 0.5
+                seconds += _KERNEL_SECONDS * pairs * getattr(model, "dimension", 1000) / reuse
+            seconds += _SVM_SECONDS * len(fit.train) ** 2 * (fit.classes.max() + 1)
+        return seconds
+
+    def _alone(self) -> list[tuple[Descriptor, ...]]:
+        return list(dict.fromkeys((model,) for model, _ in self._sources))
+
+    def _together(self) -> list[tuple[Descriptor, ...]]:
+        return list(dict.fromkeys(tuple(t) for t in self.observers.values() if len(t) > 1))
+
+    def _answer(self, teams: Sequence[tuple[Descriptor, ...]], label: str) -> None:
+        order = sorted(range(len(self.fits)), key=lambda index: self.fits[index].vocabulary)
+        keys = {(team, index): self._key(team, index) for team in teams for index in order}
+        saved = cache.load(keys.values())
+        for task, key in keys.items():
+            if key in saved:
+                classes, scores, numbers = saved[key]
+                self._answers[task] = Answers(classes, scores, *numbers.tolist())
+        tasks = [task for task in keys if task not in self._answers]
+        large = max(len(fit.train) for fit in self.fits) > _LARGE_TRAINING_SET
+        in_turn = (large or len(tasks) < work.cores()) and not work.on_cluster()
+        jobs = self._jobs(tasks)
+        results = map(_classify, jobs) if in_turn else work.spread(_classify, jobs)
+        for answers, task in zip(work.progress(results, label, len(tasks)), tasks, strict=True):
+            self._answers[task] = answers
+            if all(source.lasting for source in self._sources_of(*task)):
+                numbers = np.array([answers.cost, answers.inner_accuracy])
+                cache.store({keys[task]: (answers.classes, answers.scores, numbers)})
+
+    def _jobs(self, tasks: Sequence[tuple[tuple[Descriptor, ...], int]]) -> Iterator["_Job"]:
+        """Made one by one, so that only the kernels still needed are in memory."""
+        kept = {source for (model, _), source in self._sources.items() if model in self._combined}
+        for team, index in tasks:
+            sources = self._sources_of(team, index)
+            self._grams = {s: g for s, g in self._grams.items() if s in kept or s in sources}
+            for source in sources:
+                if source not in self._grams:
+                    self._grams[source] = self._gram(source, len(kept) + 1)
+            weights = [1.0]
+            if len(team) > 1:
+                alone = (self._answers[(model,), index] for model in team)
+                weights = combination_weights([each.inner_accuracy for each in alone])
+            members = [(self._grams[s], w) for s, w in zip(sources, weights, strict=True)]
+            yield members, self.fits[index], self._C, self._seed
+
+    def _gram(self, source: Source, sharing: int) -> Gram:
+        fits, model = self._served[source], source.model
+        pool = np.unique(np.concatenate([fit.train for fit in fits]))
+        at_once = len(pool) * (len(source.rows) - len(pool) / 2)
+        fit_by_fit = sum(len(fit.train) * (len(fit.test) + len(fit.train) / 2) for fit in fits)
+        fits_in_memory = len(pool) * len(source.rows) * sharing <= _MOST_PAIRS_KEPT
+        shared = pool if at_once <= fit_by_fit and fits_in_memory else None
+        features = self.extraction.features(source)
+        return Gram(features, source.rows, model.kernel, model.standardise, shared)
+
+    def _sources_of(self, team: Sequence[Descriptor], index: int) -> list[Source]:
+        return [self._sources[model, self.fits[index].vocabulary] for model in team]
+
+    def _key(self, team: Sequence[Descriptor], index: int) -> str:
+        sources = self._sources_of(team, index)
+        members = [(s.prefix, s.model.kernel, s.model.standardise) for s in sources]
+        return cache.key(members, self._fit_keys[index])
+
+
+_Job = tuple[Sequence[tuple[Gram, float]], Fit, float | None, int]
+
+
+def _classify(job: _Job) -> Answers:
+    return classify(*job)
+
+
+def _renumbered(groups: Indices) -> Indices:
+    return np.unique(groups, return_inverse=True)[1]

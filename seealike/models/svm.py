@@ -1,0 +1,207 @@
+"""One-against-all support vector machines on a precomputed kernel.
+
+Each machine is LIBSVM's C-SVC, with its class weighted by negatives / positives, solved by
+sequential minimal optimisation with second-order selection (Fan, Chen & Lin 2005). Unlike LIBSVM,
+it works on the Gram matrix in place and starts each value of C from the last one's solution.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seealike.models.compiled import compiled
+from seealike.models.folds import Indices, deal
+from seealike.models.kernels import mean_of
+from seealike.models.resizing import Floats
+from seealike.work import in_threads
+
+COSTS = (0.25, 1.0, 4.0, 16.0, 64.0)
+"""The values of C tried, for a kernel scaled so that the training images have unit variance."""
+INNER_FOLDS = 3
+
+_USUAL_COST = 2
+"""The index in `COSTS` that wins ties, and serves where there are too few images to choose."""
+_TOLERANCE, _ROUGH_TOLERANCE = 1e-3, 5e-2
+_BARRED = np.float32(1e30)
+
+
+class Machines(NamedTuple):
+    weights: Floats
+    """Training images x classes."""
+    biases: Floats
+    cost: float
+    inner_accuracy: float
+    """Mean recall in cross-validation on the training images; NaN if they were too few."""
+
+    def decide(self, kernel: Floats) -> Floats:
+        """Images x classes decision values, from the kernel against the training images."""
+        return kernel @ self.weights + self.biases
+
+
+def variance(gram: Floats) -> float:
+    """The images' variance in the kernel's feature space, or 1 if they are all alike."""
+    diagonal = float(gram.diagonal().mean(dtype=np.float64))
+    spread = diagonal - mean_of(gram)
+    return spread if spread > 1e-6 * diagonal else 1.0
+
+
+def fit(
+    gram: Floats, classes: Indices, groups: Indices, C: float | None = None, seed: int = 0
+) -> Machines:
+    """Train on classes numbered from 0. Without a `C`, cross-validation chooses one, keeping
+    images of the same group together."""
+    costs = np.array(COSTS) / variance(gram) if C is None else np.array([C], float)
+    count = int(classes.max()) + 1
+    # With two classes, one machine answers for both.
+    machines = [1] if count == 2 else list(range(count))
+    diagonal = gram.diagonal().copy()
+
+    def train(job: tuple[int, NDArray[np.bool_], NDArray[np.float64], float]) -> _Solution:
+        label, used, tried, tolerance = job
+        return _solve(gram, diagonal, classes == label, used, tried, tolerance)
+
+    accuracies = np.full(len(costs), np.nan)
+    pictures = np.bincount(classes[np.unique(groups, return_index=True)[1]], minlength=count)
+    if (pictures > 1).sum() > 1:
+        folds = deal(classes, groups, INNER_FOLDS, np.random.default_rng(seed))
+        answers = np.zeros((len(costs), len(classes)), np.intp)
+        for held in (folds == fold for fold in range(INNER_FOLDS)):
+            best = np.full((len(costs), held.sum()), 0 if count == 2 else -np.inf, np.float32)
+            jobs = ((label, ~held, costs, _ROUGH_TOLERANCE) for label in machines)
+            winners = answers[:, held]
+            for (_, _, decisions), label in zip(in_threads(train, jobs), machines, strict=True):
+                winners[decisions[:, held] > best] = label
+                np.maximum(best, decisions[:, held], out=best)
+            answers[:, held] = winners
+        accuracies = (answers == classes) @ (1 / np.bincount(classes)[classes]) / count
+
+    nearness = -np.abs(np.arange(len(costs)) - _USUAL_COST)
+    chosen = np.lexsort([nearness, np.nan_to_num(accuracies).round(9)])[-1]
+    everyone = np.ones(len(classes), bool)
+    jobs = ((label, everyone, costs[chosen : chosen + 1], _TOLERANCE) for label in machines)
+    solutions = [solution[:2] for solution in in_threads(train, jobs)]
+    weights = np.column_stack([weights for weights, _ in solutions]).astype(np.float32)
+    biases = np.array([bias for _, bias in solutions], np.float32)
+    if count == 2:
+        weights, biases = np.hstack([-weights, weights]), np.hstack([-biases, biases])
+    return Machines(weights, biases, float(costs[chosen]), float(accuracies[chosen]))
+
+
+_Solution = tuple[NDArray[np.float64], float, Floats]
+
+
+@compiled
+def _solve(
+    gram: Floats,
+    diagonal: Floats,
+    positive: NDArray[np.bool_],
+    used: NDArray[np.bool_],
+    costs: NDArray[np.float64],
+    tolerance: float,
+) -> _Solution:
+    """The signed weights and bias at the last of the rising costs, and every image's decision
+    value at each cost. Images that are not `used` keep a weight of zero."""
+    size = len(gram)
+    weights, low, high = np.zeros(size), np.zeros(size), np.zeros(size)
+    residual = np.empty(size, np.float32)  # The label less the decision value before its bias.
+    no_rise, no_fall = np.empty(size, np.float32), np.empty(size, np.float32)
+    keys = np.empty(size, np.int32)
+    decisions = np.empty((len(costs), size), np.float32)
+    positives = negatives = 0
+    for k in range(size):
+        residual[k] = 1 if positive[k] else -1
+        positives += used[k] and positive[k]
+        negatives += used[k] and not positive[k]
+    bias = 0.0
+    for step in range(len(costs)):
+        for k in range(size):
+            high[k] = costs[step] * negatives / positives if used[k] and positive[k] else 0
+            low[k] = -costs[step] if used[k] and not positive[k] else 0
+            no_rise[k] = 0 if weights[k] < high[k] else _BARRED
+            no_fall[k] = 0 if weights[k] > low[k] else _BARRED
+        i = _move(gram[0], gram[0], np.float32(0), residual, no_rise, keys)
+        for _ in range(max(1_000_000, 100 * size)):
+            top = residual[i] - no_rise[i]
+            j, gap = _partner(gram[i], diagonal, diagonal[i], top, residual, no_fall, keys)
+            if gap < tolerance:
+                break
+            curvature = max(diagonal[i] + diagonal[j] - 2.0 * gram[i, j], 1e-12)
+            rise, fall = high[i] - weights[i], weights[j] - low[j]
+            change = min((top - residual[j]) / curvature, rise, fall)
+            weights[i] = high[i] if change == rise else weights[i] + change
+            weights[j] = low[j] if change == fall else weights[j] - change
+            no_rise[i], no_fall[i] = (_BARRED if change == rise else 0), 0
+            no_rise[j], no_fall[j] = 0, (_BARRED if change == fall else 0)
+            i = _move(gram[i], gram[j], np.float32(change), residual, no_rise, keys)
+        bias = _bias(residual, no_rise, no_fall) if positives and negatives else 0.0
+        if not (positives and negatives):
+            bias = 1.0 if positives else -1.0
+        for k in range(size):
+            decisions[step, k] = (1 if positive[k] else -1) - residual[k] + bias
+    return weights, bias, decisions
+
+
+@compiled
+def _move(
+    rising: Floats,
+    falling: Floats,
+    change: np.float32,
+    residual: Floats,
+    no_rise: Floats,
+    keys: NDArray[np.int32],
+) -> int:
+    """Shift weight between two images, and find the image whose weight should rise next."""
+    best = np.int32(-(2**31))
+    for k in range(len(residual)):
+        residual[k] -= change * (rising[k] - falling[k])
+        keys[k] = key = _ordered(residual[k] - no_rise[k])
+        best = max(best, key)
+    return _place(keys, best)
+
+
+@compiled
+def _partner(
+    row: Floats,
+    diagonal: Floats,
+    own: np.float32,
+    top: np.float32,
+    residual: Floats,
+    no_fall: Floats,
+    keys: NDArray[np.int32],
+) -> tuple[int, float]:
+    """The image whose weight should fall for the greatest gain, and the gap from the optimum."""
+    best = widest = np.int32(0)
+    for k in range(len(residual)):
+        gap = max(top - residual[k] - no_fall[k], np.float32(0))
+        curvature = max(own + diagonal[k] - np.float32(2) * row[k], np.float32(1e-12))
+        keys[k] = key = _ordered(gap * gap / curvature)
+        best, widest = max(best, key), max(widest, _ordered(gap))
+    return _place(keys, best), np.int32(widest).view(np.float32)
+
+
+@compiled
+def _ordered(value: np.float32) -> np.int32:
+    """An integer that sorts as the float does, because only maxima of integers vectorise."""
+    bits = np.float32(value).view(np.int32)
+    return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
+
+
+@compiled
+def _place(keys: NDArray[np.int32], wanted: np.int32) -> int:
+    place = np.int32(0)
+    for k in range(len(keys)):
+        place = max(place, np.int32(k if keys[k] == wanted else 0))
+    return int(place)
+
+
+@compiled
+def _bias(residual: Floats, no_rise: Floats, no_fall: Floats) -> float:
+    """The mean residual of the images on the margin, or else the middle of the range allowed."""
+    total, count, floor, ceiling = 0.0, 0, -1e30, 1e30
+    for k in range(len(residual)):
+        if no_rise[k] == 0 and no_fall[k] == 0:
+            total, count = total + residual[k], count + 1
+        floor = max(floor, residual[k] - no_rise[k])
+        ceiling = min(ceiling, residual[k] + no_fall[k])
+    return total / count if count else (floor + ceiling) / 2
