@@ -1,0 +1,201 @@
+"""Models as observers of a ranking study: each learns the targets, then ranks people's trials."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from seealike.analysis import observers
+from seealike.analysis.rankings.panel import Panel
+from seealike.analysis.report.document import Report
+from seealike.errors import InputError, some
+from seealike.files import StrPath
+from seealike.models import boosting, cache
+from seealike.stimuli.decoding import Pixels
+from seealike.stimuli.framing import frame_object
+from seealike.stimuli.sets import find_images
+from seealike.work import progress
+
+_MOST_NEGATIVES = 800  # As in the paper.
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """What models learn from. None of it is a ranked object or a copy of one."""
+
+    examples: dict[str, list[Path]]
+    negatives: list[Path]
+
+
+@dataclass(frozen=True)
+class Detector:
+    """Scores for real targets and for negatives that the model was not trained on."""
+
+    truth: Any
+    scores: Any
+    groups: Any
+
+
+@dataclass
+class Trained:
+    scores: dict[str, Any] = field(default_factory=dict)
+    """By model, a decision value for each row of the agreement table."""
+    held_out: dict[tuple[str, str], Detector] = field(default_factory=dict)
+    """By boosted model and target."""
+    from_lookalikes: dict[tuple[str, str], Detector] = field(default_factory=dict)
+    """The same, trained on the most target-like objects instead of real targets."""
+    features: list[pd.DataFrame] = field(default_factory=list)
+
+
+def train(
+    report: Report,
+    panel: Panel,
+    models: Sequence[Any] | None,
+    targets: Mapping[str, StrPath] | None,
+    negatives: StrPath | None,
+    in_table: Sequence[str],
+    seed: int,
+    options: Mapping[str, Any],
+) -> Trained:
+    """Run the models named, or else the boosted ones that the table lacks."""
+    if models is None:
+        models = [name for name in boosting.VARIANTS if name not in in_table]
+    wanted = [
+        name
+        for name in boosting.VARIANTS
+        if name in models or ("all" in models and name not in in_table)
+    ]
+    others = [model for model in models if model not in wanted]
+    names = wanted + (observers.names(others) if others else [])
+    if twice := [name for name in names if name in in_table]:
+        raise InputError(
+            f"The table has rankings by {some(twice)} already. Leave that out of the models."
+        )
+    report.record(settings={"models": names, **options})
+    trained = Trained()
+    if not names:
+        return trained
+    lessons = _gather(report, panel, targets, negatives, seed)
+    if wanted:
+        _boost(trained, wanted, panel, lessons, seed)
+    for target in panel.targets if others else ():
+        own = panel.objects["target"].eq(target).to_numpy()
+        objects = [panel.pictures[name] for name in panel.objects["stimulus"][own]]
+        values = observers.decision_values(
+            others,
+            lessons.examples[target],
+            lessons.negatives,
+            objects,
+            prepare=framed,
+            seed=seed,
+            **options,
+        )
+        for name in values:
+            trained.scores.setdefault(str(name), np.zeros(len(own)))[own] = values[name]
+    return trained
+
+
+def framed(pixels: Pixels) -> Pixels:
+    """The object alone at one size, so that no model can learn margins or resolution."""
+    return frame_object(pixels).pixels
+
+
+def _gather(
+    report: Report,
+    panel: Panel,
+    targets: Mapping[str, StrPath] | None,
+    negatives: StrPath | None,
+    seed: int,
+) -> Lessons:
+    if panel.folder is None:
+        raise InputError("To run models, give the folder of the ranked objects (--images).")
+    folders = {name: Path((targets or {}).get(name, panel.folder / name)) for name in panel.targets}
+    if lacking := [name for name, folder in folders.items() if not folder.is_dir()]:
+        raise InputError(
+            *(
+                f"Models need examples of '{name}', but {folders[name]} is no folder. Give one "
+                f"with --target {name}=DIR."
+                for name in lacking
+            )
+        )
+    examples = {name: list(find_images(folder).values()) for name, folder in folders.items()}
+    ranked = [panel.pictures[name] for name in panel.objects["stimulus"].unique()]
+    if negatives is None:
+        used = {path.resolve() for paths in (ranked, *examples.values()) for path in paths}
+        spare = [path for path in panel.pictures.values() if path.resolve() not in used]
+        drawn = np.random.default_rng(seed).permutation(len(spare))[:_MOST_NEGATIVES]
+        pool = [spare[index] for index in sorted(drawn)]
+        if pool:
+            report.note(
+                f"The negatives are {len(pool):,} pictures of {panel.folder.name} that nobody "
+                "ranked."
+            )
+    else:
+        pool = list(find_images(negatives).values())
+
+    paths = [*ranked, *pool, *(path for own in examples.values() for path in own)]
+    group = dict(zip(paths, cache.duplicate_groups(paths), strict=True))
+    taken = {group[path] for path in ranked}
+    kept = {
+        name: [path for path in own if group[path] not in taken] for name, own in examples.items()
+    }
+    taken |= {group[path] for own in examples.values() for path in own}
+    lessons = Lessons(kept, [path for path in pool if group[path] not in taken])
+
+    sides = {f"examples of {name}": (examples[name], kept[name]) for name in kept}
+    sides["negatives"] = (pool, lessons.negatives)
+    for side, (given, left) in sides.items():
+        if len(left) < 2:
+            raise InputError(
+                f"Models need at least 2 {side} that are not ranked objects, but there are "
+                f"{len(left)}. "
+                "Give other folders with --target and --negatives."
+            )
+        if dropped := sorted(path.name for path in set(given) - set(left)):
+            report.note(
+                f"Left out of training: {len(dropped):,} {side} that are ranked objects"
+                f"{' or examples' * (side == 'negatives')}, or copies of them ({some(dropped)})."
+            )
+        report.record(inputs={side: left})
+    report.record(
+        settings={"training_pictures": {side: len(left) for side, (_, left) in sides.items()}}
+    )
+    return lessons
+
+
+def _boost(trained: Trained, names: list[str], panel: Panel, lessons: Lessons, seed: int) -> None:
+    stimuli = panel.objects["stimulus"].unique()
+    described = dict(
+        zip(stimuli, boosting.describe([panel.pictures[name] for name in stimuli]), strict=True)
+    )
+    negatives = boosting.describe(lessons.negatives)
+    for target in progress(panel.targets, "Training the boosted models"):
+        own = panel.objects["target"].eq(target).to_numpy()
+        objects = [described[name] for name in panel.objects["stimulus"][own]]
+        examples = boosting.describe(lessons.examples[target])
+        training = boosting.Training(examples, negatives, seed=seed)
+        for name in names:
+            model = training.fit(name)
+            trained.scores.setdefault(name, np.zeros(len(own)))[own] = model.decision_function(
+                objects
+            )
+            trained.features.append(model.chosen_features().assign(observer=name, target=target))
+            if (
+                min(len(set(training.groups[side])) for side in (training.truth, ~training.truth))
+                > 2
+            ):
+                scores = training.held_out_scores(name)
+                trained.held_out[name, target] = Detector(training.truth, scores, training.groups)
+
+        alike = panel.objects["likeness"][own].eq("most").to_numpy()
+        unlike = np.random.default_rng(seed).permutation(np.flatnonzero(~alike))[:_MOST_NEGATIVES]
+        if min(alike.sum(), len(unlike)) >= 2:
+            sides = ([objects[index] for index in side] for side in (np.flatnonzero(alike), unlike))
+            model = boosting.Training(*sides, seed=seed).fit(names[0])
+            scores = model.decision_function([*examples, *negatives])
+            trained.from_lookalikes[names[0], target] = Detector(
+                training.truth, scores, training.groups
+            )

@@ -1,0 +1,54 @@
+"""The options that `agreement` and `compare` share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+def table_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    options = [
+        click.option(
+            "--out",
+            required=True,
+            type=click.Path(file_okay=False, path_type=Path),
+            help="The folder for the report.",
+        ),
+        click.option(
+            "--images",
+            type=click.Path(exists=True, path_type=Path),
+            help="The folder that holds the stimuli.",
+        ),
+        click.option(
+            "--threshold", type=float, help="The share of raters who must agree.  [default: 0.6]"
+        ),
+        click.option(
+            "--exact-test/--no-exact-test",
+            default=True,
+            help="Rankings: whether agreement must also be beyond chance (default), or only "
+            "reach the threshold.",
+        ),
+        click.option(
+            "--keep-flagged", is_flag=True, help="Choices: keep mistimed and other flagged trials."
+        ),
+        click.option(
+            "--simulated",
+            is_flag=True,
+            help="Analyse simulated participants, even where there are people.",
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """Without the options that were not typed, so that the library's or a study's values hold."""
+    return {
+        name: value
+        for name, value in options.items()
+        if value is not None and (value is not False or name == "exact_test")
+    }
