@@ -30,7 +30,7 @@ TITLE_ROWS = 100
 _SEPARATORS = "\t;,|"
 # A spreadsheet would run these as formulas. A leading apostrophe stops that; reading removes it.
 _FORMULA = re.compile(r"'*[=+\-@\t\r\n]")
-_NO_NUMBER = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-"])
+NO_NUMBER = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-"])
 _EXCEL_ROWS = 1_048_576
 
 csv.field_size_limit(MAX_BYTES)  # Other tools' exports hold whole pictures in one cell.
@@ -50,11 +50,7 @@ def read_grid(path: StrPath, hints: Collection[str] = ()) -> pd.DataFrame:
     `hints` are expected column names, which help to pick the separator or the worksheet.
     """
     check_size(path)
-    with Path(path).open("rb") as file:
-        signature = file.read(4)
-    if signature == b"\xd0\xcf\x11\xe0":
-        raise InputError(f"{path} is an old or locked Excel file. Save it as .xlsx or CSV.")
-    if signature == b"PK\x03\x04":
+    if is_workbook(path):
         return _read_workbook(path, hints)
     text = read_text(path)
     if max(text.count("\n"), text.count("\r")) > MAX_ROWS:
@@ -108,6 +104,14 @@ def below_header(grid: pd.DataFrame, required: Collection[str], path: StrPath) -
     unwanted = suspects.eq(heading).all(axis=1) | suspects.eq("").all(axis=1)
     body = body.drop(suspects.index[unwanted])
     return body.set_axis([header[place] for place in named], axis=1)
+
+
+def is_workbook(path: StrPath) -> bool:
+    with Path(path).open("rb") as file:
+        signature = file.read(4)
+    if signature == b"\xd0\xcf\x11\xe0":
+        raise InputError(f"{path} is an old or locked Excel file. Save it as .xlsx or CSV.")
+    return signature == b"PK\x03\x04"
 
 
 def check_size(path: StrPath) -> None:
@@ -312,7 +316,7 @@ def _decimal_comma(texts: list[str], cells: "pd.Series[Any]") -> bool:
 
 def _number(text: str, decimal_comma: bool) -> float:
     """Infinity stands for text that is no number."""
-    if text.lower() in _NO_NUMBER:
+    if text.lower() in NO_NUMBER:
         return math.nan
     thousands = r"\." if decimal_comma else ","
     if re.fullmatch(rf"[-+−]?[1-9]\d{{0,2}}({thousands}\d{{3}})+([.,]\d+)?", text):

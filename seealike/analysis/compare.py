@@ -7,6 +7,7 @@ import pandas as pd
 
 from seealike import tables
 from seealike.analysis.opening import open_report
+from seealike.analysis.rankings.panel import Panel, Pictures
 from seealike.analysis.report.document import Report
 from seealike.errors import InputError, some
 from seealike.files import StrPath
@@ -17,8 +18,8 @@ def compare(
     *,
     images: StrPath | None = None,
     models: str | Sequence[Any] | None = None,
-    targets: Mapping[str, StrPath] | None = None,
-    negatives: StrPath | None = None,
+    targets: Mapping[str, Pictures] | None = None,
+    negatives: Pictures | None = None,
     threshold: float = 0.6,
     exact_test: bool = True,
     seed: int = 0,
@@ -46,7 +47,6 @@ def compare(
         models = [name.strip() for name in models.split(",") if name.strip()]
     if tables.task_of(table) == "rankings":
         from seealike.analysis.rankings import compare as rankings
-        from seealike.analysis.rankings.panel import Panel
 
         _refuse(set(options) - {"C", "vocabulary"}, "rankings")
         panel = Panel.of(report, table, threshold, exact_test, images)

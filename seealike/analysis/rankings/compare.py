@@ -10,14 +10,13 @@ import pandas as pd
 
 from seealike.analysis.rankings import agreement, ends, figures, galleries
 from seealike.analysis.rankings.paired import Differences
-from seealike.analysis.rankings.panel import Panel
+from seealike.analysis.rankings.panel import Panel, Pictures
 from seealike.analysis.report import style
 from seealike.analysis.report.document import Report
 from seealike.analysis.statistics import rank_concordance
 from seealike.analysis.statistics.rank_data import Integers, Rankings, untied
 from seealike.analysis.statistics.results import ALPHA, HUMANS, Floats
 from seealike.errors import InputError
-from seealike.files import StrPath
 
 _MODELS_IN_SUMMARY = 8
 
@@ -27,8 +26,8 @@ def add_comparison(
     panel: Panel,
     table: pd.DataFrame,
     models: Sequence[Any] | None,
-    targets: Mapping[str, StrPath] | None,
-    negatives: StrPath | None,
+    targets: Mapping[str, Pictures] | None,
+    negatives: Pictures | None,
     seed: int,
     options: Mapping[str, Any],
 ) -> None:

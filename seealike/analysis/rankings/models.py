@@ -1,5 +1,6 @@
 """Models as observers of a ranking study: each learns the targets, then ranks people's trials."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,13 +10,10 @@ import numpy as np
 import pandas as pd
 
 from seealike.analysis import observers
-from seealike.analysis.rankings.panel import Panel
+from seealike.analysis.rankings.panel import Panel, Pictures
 from seealike.analysis.report.document import Report
 from seealike.errors import InputError, some
-from seealike.files import StrPath
 from seealike.models import boosting, cache
-from seealike.stimuli.decoding import Pixels
-from seealike.stimuli.framing import frame_object
 from seealike.stimuli.sets import find_images
 from seealike.work import progress
 
@@ -54,8 +52,8 @@ def train(
     report: Report,
     panel: Panel,
     models: Sequence[Any] | None,
-    targets: Mapping[str, StrPath] | None,
-    negatives: StrPath | None,
+    targets: Mapping[str, Pictures] | None,
+    negatives: Pictures | None,
     in_table: Sequence[str],
     seed: int,
     options: Mapping[str, Any],
@@ -89,7 +87,6 @@ def train(
             lessons.examples[target],
             lessons.negatives,
             objects,
-            prepare=framed,
             seed=seed,
             **options,
         )
@@ -98,30 +95,27 @@ def train(
     return trained
 
 
-def framed(pixels: Pixels) -> Pixels:
-    """The object alone at one size, so that no model can learn margins or resolution."""
-    return frame_object(pixels).pixels
-
-
 def _gather(
     report: Report,
     panel: Panel,
-    targets: Mapping[str, StrPath] | None,
-    negatives: StrPath | None,
+    targets: Mapping[str, Pictures] | None,
+    negatives: Pictures | None,
     seed: int,
 ) -> Lessons:
     if panel.folder is None:
         raise InputError("To run models, give the folder of the ranked objects (--images).")
-    folders = {name: Path((targets or {}).get(name, panel.folder / name)) for name in panel.targets}
-    if lacking := [name for name, folder in folders.items() if not folder.is_dir()]:
+    given = {name: (targets or {}).get(name, panel.folder / name) for name in panel.targets}
+    if lacking := [
+        name for name, own in given.items() if isinstance(own, Path) and not own.is_dir()
+    ]:
         raise InputError(
             *(
-                f"Models need examples of '{name}', but {folders[name]} is no folder. Give one "
-                f"with --target {name}=DIR."
+                f"Models need examples of '{name}', and {given[name]} is no folder. Give one with "
+                f"--target {name}=DIR."
                 for name in lacking
             )
         )
-    examples = {name: list(find_images(folder).values()) for name, folder in folders.items()}
+    examples = {name: _paths(own) for name, own in given.items()}
     ranked = [panel.pictures[name] for name in panel.objects["stimulus"].unique()]
     if negatives is None:
         used = {path.resolve() for paths in (ranked, *examples.values()) for path in paths}
@@ -134,7 +128,7 @@ def _gather(
                 "ranked."
             )
     else:
-        pool = list(find_images(negatives).values())
+        pool = _paths(negatives)
 
     paths = [*ranked, *pool, *(path for own in examples.values() for path in own)]
     group = dict(zip(paths, cache.duplicate_groups(paths), strict=True))
@@ -147,14 +141,14 @@ def _gather(
 
     sides = {f"examples of {name}": (examples[name], kept[name]) for name in kept}
     sides["negatives"] = (pool, lessons.negatives)
-    for side, (given, left) in sides.items():
+    for side, (offered, left) in sides.items():
         if len(left) < 2:
             raise InputError(
                 f"Models need at least 2 {side} that are not ranked objects, but there are "
                 f"{len(left)}. "
                 "Give other folders with --target and --negatives."
             )
-        if dropped := sorted(path.name for path in set(given) - set(left)):
+        if dropped := sorted(path.name for path in set(offered) - set(left)):
             report.note(
                 f"Left out of training: {len(dropped):,} {side} that are ranked objects"
                 f"{' or examples' * (side == 'negatives')}, or copies of them ({some(dropped)})."
@@ -164,6 +158,12 @@ def _gather(
         settings={"training_pictures": {side: len(left) for side, (_, left) in sides.items()}}
     )
     return lessons
+
+
+def _paths(pictures: Pictures) -> list[Path]:
+    if isinstance(pictures, str | os.PathLike):
+        return list(find_images(pictures).values())
+    return [Path(path) for path in pictures]
 
 
 def _boost(trained: Trained, names: list[str], panel: Panel, lessons: Lessons, seed: int) -> None:

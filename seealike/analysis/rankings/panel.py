@@ -1,5 +1,6 @@
 """People's side of a ranking study, worked out once for all sections of a report."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +15,9 @@ from seealike.analysis.statistics.results import Estimate, Floats
 from seealike.errors import InputError, some, suggestion
 from seealike.files import StrPath
 from seealike.stimuli.sets import find_images
+
+Pictures = StrPath | Sequence[StrPath]
+"""A folder, or a list of files."""
 
 ALONE = "no trial has two raters"
 

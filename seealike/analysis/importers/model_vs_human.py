@@ -1,0 +1,39 @@
+"""The trial files of model-vs-human and of Geirhos and colleagues' earlier data sets."""
+
+import re
+
+import pandas as pd
+
+from seealike.analysis.importers import mapped
+from seealike.analysis.importers.source import Source
+
+_COLUMNS = ("subj", "object_response", "category", "imagename")
+# As in 0001_edg_s01_0_oven_00_: the trial, experiment, observer, condition, class and a count.
+_TRIAL_PREFIX = r"^\d+_[^_]+_[^_]+_[^_]+_[^_]+_\d+_"
+
+
+def recognises(source: Source) -> bool:
+    return source.has_columns(*_COLUMNS)
+
+
+def read(source: Source) -> pd.DataFrame:
+    rows = source.sheet(_COLUMNS)
+    if "condition" in rows:
+        levels = {text: _level(text) for text in rows["condition"].unique()}
+        varies = set(levels.values()) - {"", "0"}
+        rows["condition"] = rows["condition"].map(levels) if varies else ""
+    name = rows["imagename"].str.replace(r".*[/\\]", "", regex=True)
+    rows = rows.assign(
+        stimulus=rows["category"] + "/" + name.str.replace(_TRIAL_PREFIX, "", regex=True),
+        response=rows["object_response"].mask(rows["object_response"].str.lower() == "na", ""),
+        kind=rows["subj"].str.match("(?i)subject").map({True: "human", False: "model"}),
+    )
+    source.notes.append("Observers called subject-… are people, and the others models.")
+    return mapped.to_table(source, rows, rt_unit="s")
+
+
+def _level(text: str) -> str:
+    """One spelling of a condition, since people's files say 0.10 where models' say 0.1."""
+    if re.fullmatch(r"\d+([.,]\d+)?", text):
+        return f"{float(text.replace(',', '.')):g}"
+    return "" if text.lower() in ("nan", "na") else text

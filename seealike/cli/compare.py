@@ -1,0 +1,79 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from seealike.cli._models import model_options
+from seealike.cli._tables import FOLDER, given, table_options
+
+
+def _folders_by_target(
+    ctx: click.Context, param: click.Parameter, typed: tuple[str, ...]
+) -> dict[str, Path] | None:
+    folders = {}
+    for text in typed:
+        name, named, folder = text.partition("=")
+        path = FOLDER.convert(Path(folder).expanduser() if named else text, param, ctx)
+        folders[name if named else Path(text).resolve().name] = Path(str(path))
+    return folders or None
+
+
+@click.command("compare")
+@click.argument("source", metavar="STUDY|TABLE", type=click.Path(exists=True, path_type=Path))
+@table_options
+@click.option(
+    "--models",
+    metavar="A,B",
+    help="Models to run; see `seealike models`. For rankings, the four boosted ones by default.",
+)
+@click.option(
+    "--target",
+    "--targets",
+    "targets",
+    metavar="NAME=DIR",
+    multiple=True,
+    callback=_folders_by_target,
+    help="Rankings: the examples of a target. Repeat for each.  [default: IMAGES/NAME]",
+)
+@click.option(
+    "--negatives",
+    type=FOLDER,
+    help="Rankings: pictures of no target.  [default: the rest of IMAGES that nobody ranked]",
+)
+@click.option(
+    "--condition", help="Choices: done to every image first, such as grey if people saw grey."
+)
+@click.option(
+    "--train",
+    type=click.Path(exists=True, path_type=Path),
+    help="Choices: a separate image set to train on.",
+)
+@click.option("--folds", type=click.IntRange(min=2), help="Choices: folds of the cross-validation.")
+@click.option(
+    "--repeats",
+    type=click.IntRange(min=1),
+    help="Choices: how many random half splits to use instead.",
+)
+@model_options
+@click.pass_context
+def command(
+    ctx: click.Context, source: Path, out: Path, scheduler: str | None, **options: Any
+) -> None:
+    """Set people beside models: those named, and those already in the table.
+
+    Give a study file, or a table of rankings or choices.
+    """
+    from seealike.analysis.compare import compare
+    from seealike.work import cluster
+
+    if ctx.get_parameter_source("seed") is click.core.ParameterSource.DEFAULT:
+        del options["seed"]  # A study has its own.
+    inputs: dict[str, Any] = {"table": source}
+    if source.is_dir() or source.suffix.lower() == ".toml":
+        from seealike.webapp.export import comparison_inputs
+
+        inputs = comparison_inputs(source, simulated=options["simulated"])
+    with cluster(scheduler):
+        report = compare(**inputs | given(options))
+    page = report.write(out)
+    click.echo(f"{report.summary_text}\nReport: {page}")
