@@ -123,9 +123,6 @@ class Categories(Task[CategoriesSettings]):
     def plan(self, layout: Layout, arm: str, seen: Sequence[int], rng: np.random.Generator) -> Json:
         return design.plan(layout, seen, rng)
 
-    def public(self, layout: Layout) -> Json:
-        return {key: layout.details["settings"][key] for key in _FOR_THE_PAGE}
-
     def present(self, layout: Layout, record: Record, address: Address) -> Json:
         details = layout.details
         first_mask = len(layout.pictures) - details["masks"]
@@ -142,7 +139,8 @@ class Categories(Task[CategoriesSettings]):
                 "truth": details["truths"][trial.image] if trial.role == "practice" else None,
             }
 
-        return self.public(layout) | {
+        return {
+            **{key: details["settings"][key] for key in _FOR_THE_PAGE},
             "choices": [
                 {"label": self._label(choice["name"]), "places": choice["places"]}
                 for choice in details["settings"]["choices"]

@@ -1,0 +1,60 @@
+// Answering with a button for each class, or with its key.
+
+import { element } from "../../page.js";
+
+/** @typedef {import("./types.js").Panel} Panel */
+
+/** @implements {Panel} */
+export class Buttons {
+  /** @type {Panel["onpress"]} */
+  onpress = () => {};
+
+  /** @param {import("./types.js").Design} design */
+  constructor({ choices, order, keys }) {
+    // The keys lie from left to right on the keyboard, whichever way the language runs.
+    this.element = element("div", { class: "choices", ...(keys.length ? { dir: "ltr" } : {}) });
+    this.element.style.setProperty("--count", String(order.length));
+    this.keys = keys.map((key) => key.toLowerCase());
+    this.order = order;
+    order.forEach((response, place) => {
+      const key = keys[place] ? element("kbd", {}, keys[place].toUpperCase()) : "";
+      const button = element("button", { type: "button" }, element("bdi", {}, choices[response].label), key);
+      onChoice(button, response, (press) => this.onpress(press));
+      this.element.append(button);
+    });
+  }
+
+  /** @param {KeyboardEvent} event */
+  keydown(event) {
+    if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+    let place = this.keys.indexOf(event.key.toLowerCase());
+    // On a Greek or Cyrillic layout, say, go by the Latin letter that shares the key.
+    if (place < 0 && event.key > "~") place = this.keys.indexOf(event.code.slice(3).toLowerCase());
+    if (place < 0) return;
+    event.preventDefault();
+    const response = this.order[place];
+    this.onpress({ response, time: event.timeStamp, input: "key", trusted: event.isTrusted });
+  }
+
+  reset() {
+    // A focus ring on the last answer would draw the eye to it.
+    this.element.querySelector("button:focus")?.closest("main")?.focus({ preventScroll: true });
+  }
+}
+
+/**
+ * Report a click, timed like a key from when it went down.
+ * @param {HTMLElement} button
+ * @param {number} response
+ * @param {Panel["onpress"]} report
+ */
+export function onChoice(button, response, report) {
+  /** @type {PointerEvent | undefined} */
+  let down;
+  button.addEventListener("pointerdown", (event) => (down = event));
+  button.addEventListener("click", (event) => {
+    const pointer = event.detail ? down : undefined;
+    const input = pointer ? (pointer.pointerType.match(/^(touch|pen)$/)?.[0] ?? "mouse") : "key";
+    report({ response, time: (pointer ?? event).timeStamp, input, trusted: event.isTrusted });
+  });
+}

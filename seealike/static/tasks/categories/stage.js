@@ -1,0 +1,93 @@
+// The screen on which trials take place, and one trial from its onset to its answer.
+
+import { element, show } from "../../page.js";
+import { Buttons } from "./buttons.js";
+import { nextFrame } from "./frames.js";
+import { Hierarchy } from "./hierarchy.js";
+import { Presenter } from "./presenter.js";
+
+/** @typedef {import("./types.js").Press} Press */
+
+const MOST_BUTTONS = 16;
+const SMALLEST_PX = 160;
+
+export class Stage {
+  /** @param {import("./types.js").Design} design */
+  constructor(design) {
+    this.design = design;
+    const { choices, keys, background } = design;
+    const many = choices.length > MOST_BUTTONS || choices.some(({ places }) => places[0].length);
+    this.panel = many && !keys.length ? new Hierarchy(choices) : new Buttons(design);
+    this.largestZoom = design.trials.reduce((most, { zoom }) => Math.max(most, zoom), 0);
+    const ink = isDark(background) ? "#ffffff" : "#000000";
+    const canvas = element("canvas");
+    this.presenter = new Presenter(canvas, background, ink);
+    this.message = element("p", { class: "message", role: "status" });
+    this.view = element("div", { class: "view" }, canvas, this.message);
+    this.element = element("section", { class: "stage" }, this.view, this.panel.element);
+    document.body.style.setProperty("--stage", background);
+    document.body.style.setProperty("--stage-ink", ink);
+    addEventListener("keydown", (event) => this.element.isConnected && this.panel.keydown(event));
+  }
+
+  /**
+   * Come into view, with room for images of `size` CSS pixels. A size that is not in degrees
+   * may shrink to fit.
+   * @param {number} size
+   * @returns {number} The size that images will have, or 0 if they do not fit.
+   */
+  enter(size) {
+    if (!this.element.isConnected) show(this.element);
+    const room = Math.min(this.view.clientWidth, this.view.clientHeight) / this.largestZoom;
+    if (room < (this.design.size_degrees ? size : Math.min(size, SMALLEST_PX))) return 0;
+    this.presenter.resize(Math.min(size, room) * this.largestZoom);
+    return Math.min(size, room);
+  }
+
+  /** @param {string} words */
+  say(words) {
+    this.message.textContent = words;
+  }
+
+  /**
+   * @param {ImageBitmap[]} pictures
+   * @param {number} zoom
+   * @param {number} imageMs
+   * @param {number} hertz
+   */
+  async play([image, mask], zoom, imageMs, hertz) {
+    const { flash, deadline_ms: deadline } = this.design;
+    const share = zoom / this.largestZoom;
+    let onset = Infinity;
+    /** @type {(press: Press | null) => void} */
+    let answer = () => {};
+    /** @type {Promise<Press | null>} */
+    const answered = new Promise((resolve) => (answer = resolve));
+    this.panel.reset();
+    this.panel.onpress = (press) => {
+      if (press.time >= onset) answer(deadline && press.time - onset > deadline ? null : press);
+    };
+    const begin = (/** @type {number} */ time) => {
+      onset = time;
+      if (deadline) setTimeout(answer, onset + deadline - performance.now(), null);
+    };
+
+    let showing = null;
+    if (flash) {
+      const ms = { fixation: flash.fixation_ms, image: imageMs, blank: flash.blank_ms, mask: flash.mask_ms };
+      showing = await this.presenter.flash({ image, mask, share }, ms, hertz, begin);
+    } else {
+      begin(await nextFrame());
+      this.presenter.draw(image, share);
+    }
+    const press = await answered;
+    this.presenter.clear();
+    return { press, showing, rt: press && Math.round(10 * (press.time - onset)) / 10 };
+  }
+}
+
+/** @param {string} colour As #rrggbb. */
+function isDark(colour) {
+  const [red, green, blue] = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
+  return 0.299 * red + 0.587 * green + 0.114 * blue < 120;
+}
