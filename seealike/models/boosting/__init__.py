@@ -1,6 +1,13 @@
 """AdaBoost over colour, texture and shape (Zhang, Samaras & Zelinsky 2008)."""
 
 from seealike.models.boosting.classifier import VARIANTS, HeterogeneousBoost, Training
-from seealike.models.boosting.features import ObjectFeatures, describe
+from seealike.models.boosting.features import ObjectFeatures, describe, duplicate_groups
 
-__all__ = ["VARIANTS", "HeterogeneousBoost", "ObjectFeatures", "Training", "describe"]
+__all__ = [
+    "VARIANTS",
+    "HeterogeneousBoost",
+    "ObjectFeatures",
+    "Training",
+    "describe",
+    "duplicate_groups",
+]

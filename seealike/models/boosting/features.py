@@ -5,9 +5,10 @@ from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from seealike.models import cache
 from seealike.models.boosting import color, shape, texture
@@ -34,14 +35,9 @@ class ObjectFeatures:
     shapes: Floats
     descriptors: NDArray[np.uint8]
     places: Floats
-    jpeg: NDArray[np.uint8]
     digest: NDArray[np.uint8]
     thumbnail: Pixels
-
-    @property
-    def picture(self) -> Pixels:
-        """The object as it was framed."""
-        return np.asarray(cv2.imdecode(self.jpeg, cv2.IMREAD_COLOR))
+    framed_thumbnail: Pixels
 
     def views(self, kind: str) -> Floats:
         """The rows that a candidate of this kind may match."""
@@ -81,9 +77,24 @@ def _extract(pixels: Pixels) -> tuple[NDArray[Any], ...]:
         color.hue_histogram(framed),
         shape.shape_contexts(framed),
         *texture.keypoints(framed),
-        cv2.imencode(".jpg", framed.pixels, [cv2.IMWRITE_JPEG_QUALITY, 90])[1],
         *duplicates.fingerprint(pixels),
+        duplicates.fingerprint(framed.pixels)[1],
     )
+
+
+def duplicate_groups(objects: Sequence[ObjectFeatures]) -> duplicates.Groups:
+    """For each object, the first that shows the same picture, even mirrored or framed anew."""
+    prints = [
+        (np.append(each.digest, form), np.ascontiguousarray(thumbnail))
+        for each in objects
+        for form, thumbnail in enumerate(
+            [each.thumbnail, each.framed_thumbnail, each.framed_thumbnail[:, ::-1]]
+        )
+    ]
+    links = np.arange(len(prints)) // 3, duplicates.near_identical(prints) // 3
+    graph = coo_array((np.ones(len(prints)), links), shape=(len(objects),) * 2)
+    component = connected_components(graph, directed=False)[1]
+    return np.asarray(np.unique(component, return_index=True)[1][component])
 
 
 def distances(candidates: dict[str, Floats], objects: Sequence[ObjectFeatures]) -> Floats:

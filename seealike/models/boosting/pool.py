@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold
 
 from seealike.errors import InputError
-from seealike.models.boosting.features import KINDS, ObjectFeatures, distances
+from seealike.models.boosting.features import KINDS, ObjectFeatures, distances, duplicate_groups
 from seealike.models.boosting.rules import COLUMNS, Rules, Scores
 from seealike.models.boosting.stumps import SortedDistances
-from seealike.stimuli import duplicates
 from seealike.work import parallel_map
 
 ROUNDS = 400
@@ -56,9 +55,9 @@ class Pool:
         self._distances = SortedDistances(distances(self._vectors, self.objects))
 
     @cached_property
-    def groups(self) -> duplicates.Groups:
+    def groups(self) -> NDArray[np.intp]:
         """For each picture, the first of those that are copies of it."""
-        return duplicates.near_identical([(each.digest, each.thumbnail) for each in self.objects])
+        return duplicate_groups(self.objects)
 
     def boost(
         self, kinds: Collection[str], rounds: int, used: NDArray[np.bool_] | None = None

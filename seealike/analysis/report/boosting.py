@@ -1,0 +1,137 @@
+"""Report sections on the boosted model: its accuracy, the features it chose, and its ranking."""
+
+import cv2
+import numpy as np
+import pandas as pd
+from matplotlib.colors import hsv_to_rgb
+
+from seealike.analysis.report import style
+from seealike.analysis.report.document import Report
+from seealike.files import StrPath
+from seealike.models.boosting import VARIANTS, color
+from seealike.models.boosting.features import KINDS
+from seealike.stimuli.decoding import Pixels
+from seealike.stimuli.framing import frame_object
+
+_SIDE = 160
+_MARK = (213, 94, 0)
+_SHOWN = 12
+
+
+def add_accuracy(
+    report: Report, target: str, curves: pd.DataFrame, held_out: pd.DataFrame, paths: pd.Series
+) -> None:
+    report.section("Accuracy on held-out pictures")
+    report.text(
+        "Each picture is scored by a model that saw neither it nor a copy of it. Equal-error "
+        "accuracy is the share correct where misses and false positives are equally likely."
+    )
+    accuracy, area = (
+        {name: report.results.get(name, metric, target=target) for name in VARIANTS}
+        for metric in ("eer_accuracy", "auc")
+    )
+    shown = pd.DataFrame({"Equal-error accuracy": accuracy, "Area under the curve": area})
+    report.table(
+        "held_out",
+        held_out,
+        "All features together, and each kind alone. The file has every picture's scores.",
+        shown=shown.reset_index(names="Model"),
+        rows=len(held_out),
+    )
+    report.table("roc", curves[["observer", *curves.columns.drop("observer")]])
+    with report.figure("roc", "ROC curves with 95% bands, and the corner enlarged.") as figure:
+        for axes, reach in zip(figure.subplots(1, 2), (1, 0.2), strict=True):
+            for name, colour in zip(VARIANTS, style.PALETTE, strict=False):
+                curve = curves[curves["observer"] == name]
+                rate = curve["false_positive_rate"]
+                axes.plot(rate, curve["hit_rate"], color=colour, label=name)
+                axes.fill_between(rate, curve["low"], curve["high"], color=colour, alpha=0.13, lw=0)
+            axes.plot([0, 1], [1, 0], ":", color=style.MUTED, lw=0.8, label="equal errors")
+            axes.set(xlim=(-0.01 * reach, reach), ylim=(1 - reach, 1 + 0.01 * reach), aspect=1)
+            axes.set(xlabel="False-positive rate", ylabel="Hit rate")
+            axes.locator_params(nbins=5, steps=[1, 2, 5])
+        figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
+
+    scored = held_out.assign(path=paths, score=held_out["boost"]).sort_values("score")
+    targets, others = scored[scored["target"]], scored[~scored["target"]][::-1]
+    _gallery(report, "The targets with the lowest scores, as the model frames them.", targets)
+    _gallery(report, "The other objects with the highest scores.", others)
+
+
+def add_chosen_features(
+    report: Report, chosen: pd.DataFrame, examples: pd.DataFrame | None = None
+) -> None:
+    """`examples` has the `stimulus` and `path` of each training picture, where they are known."""
+    report.section("The features that it chose")
+    chosen = chosen.assign(share=chosen["vote"] / chosen["vote"].sum())
+    kinds = chosen.groupby("feature")["share"].agg(rules="size", share_of_vote="sum")
+    kinds = kinds.reindex(KINDS, fill_value=0).reset_index()
+    shares = ", ".join(f"{kind} {share:.0%}" for kind, _, share in kinds.to_numpy())
+    report.summary(f"The model's vote comes from: {shares}.")
+    report.table(
+        "feature_shares",
+        kinds,
+        "Each round of boosting adds a rule: a feature of one target, and the distance from it "
+        "within which an object gets the rule's vote.",
+        shown=kinds.set_axis(["Feature", "Rules", "Share of the vote"], axis=1),
+    )
+    if examples is None:
+        report.table("chosen_features", chosen)
+        return
+    sources = examples.iloc[chosen["example"]].reset_index(drop=True)
+    report.table("chosen_features", chosen.assign(example=sources["stimulus"]))
+    pooled = chosen.join(sources[["stimulus", "path"]]).fillna(0)
+    strongest = pooled.groupby(["feature", "stimulus", "path", "x", "y", "size"])["share"].sum()
+    captions = {
+        "texture": "Texture: the keypoint patches with most of the vote.",
+        "shape": "Shape: the outlines with most of the vote.",
+        "color": "Colour: the hue histograms with most of the vote.",
+    }
+    for kind in chosen.groupby("feature")["share"].sum().sort_values(ascending=False).index:
+        rows = strongest[kind].nlargest(_SHOWN).reset_index().to_numpy()
+        cards = [
+            (_marked(path, kind, x, y, size), f"{share:.1%} of the vote\n{stimulus}")
+            for stimulus, path, x, y, size, share in rows
+        ]
+        report.gallery(captions[kind], cards)
+
+
+def add_ranking(report: Report, ranked: pd.DataFrame) -> None:
+    report.section("Ranking")
+    report.text("Scores run from −1 to 1. They order objects, and are not probabilities.")
+    report.table("scores", ranked[["stimulus", "score"]])
+    half = len(ranked) - min(_SHOWN, len(ranked) // 2)
+    _gallery(report, "Most like the class.", ranked[:half], 2 * _SHOWN)
+    _gallery(report, "Least like the class.", ranked[half:][::-1])
+
+
+def _gallery(report: Report, caption: str, scored: pd.DataFrame, most: int = _SHOWN) -> None:
+    rows = scored[["path", "score", "stimulus"]][:most].to_numpy()
+    cards = [
+        (frame_object(path, _SIDE).pixels, f"{score:.2f}".replace("-", "−") + f"\n{stimulus}")
+        for path, score, stimulus in rows
+    ]
+    if cards:
+        report.gallery(caption, cards)
+
+
+def _marked(path: StrPath, kind: str, x: float, y: float, size: float) -> Pixels:
+    """The framed picture with one of its features drawn on it."""
+    framed = frame_object(path, _SIDE)
+    pixels = 255 - (255 - framed.pixels) // 2
+    if kind == "texture":
+        corners = (np.array([x, y]) + np.array([[-0.5], [0.5]]) * size).clip(0, 1) * (_SIDE - 1)
+        (left, top), (right, bottom) = corners.round().astype(int).tolist()
+        pixels[top:bottom, left:right] = framed.pixels[top:bottom, left:right]
+        cv2.rectangle(pixels, (left, top), (right, bottom), _MARK, 2)
+    elif kind == "shape":
+        mask = framed.mask.view(np.uint8)
+        contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+        cv2.drawContours(pixels, contours, -1, _MARK, 2, cv2.LINE_AA)
+    else:
+        pixels = np.full_like(pixels, 255)
+        pixels[:120, 20:140] = frame_object(path, 120).pixels
+        for index, weight in enumerate(color.hue_histogram(framed)[0]):
+            bar = pixels[_SIDE - 3 - round(37 * weight) :, 4 + 14 * index : 16 + 14 * index]
+            bar[:] = 255 * hsv_to_rgb((index / color.BINS, 0.8, 0.9))
+    return pixels
