@@ -5,7 +5,7 @@ from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
 from seealike.files import StrPath
-from seealike.webapp import participant, quality
+from seealike.webapp import dashboard, participant, quality
 from seealike.webapp.saving import Saver
 from seealike.webapp.site import bare_app, current_site
 from seealike.webapp.storage.tables import db
@@ -29,6 +29,7 @@ def create_app(path: StrPath) -> Flask:
         app.extensions["saver"] = Saver(site)
     app.config.update(SECRET_KEY=site.secret, MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES)
     app.register_blueprint(participant.pages)
+    dashboard.install(app)
     origins = " ".join(["'self'", *site.recruiter.frame_origins])
 
     @app.get("/health")

@@ -21,7 +21,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from seealike.errors import InputError
 from seealike.files import StrPath
-from seealike.webapp import pictures
+from seealike.webapp import dashboard, pictures
 from seealike.webapp.app import create_app
 from seealike.webapp.site import database_url, open_site
 from seealike.webapp.study import Study, load_study
@@ -59,6 +59,7 @@ def announce(study: Study, address: str) -> list[str]:
         return [
             study.settings.title,
             f"  Participants: {site.recruiter.link(entry)}",
+            *dashboard.announcement(site, entry),
             f"  Answers are stored in {url.database if url.drivername == 'sqlite' else url}",
             *(f"  {line}" for line in site.recruiter.summary()),
         ]

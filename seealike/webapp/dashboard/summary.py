@@ -1,0 +1,104 @@
+"""What the dashboard shows that takes every answer to work out."""
+
+from typing import Any
+
+import pandas as pd
+
+from seealike import tables
+from seealike.analysis.statistics import items, rank_agreement
+from seealike.webapp.dashboard.progress import histogram
+from seealike.webapp.export import Collected
+from seealike.webapp.site import Site
+
+Json = dict[str, Any]
+
+
+def summarise(site: Site, collected: Collected) -> tuple[Json, Json]:
+    """Coverage and timing for the overview, and the agreement table for its page."""
+    by, tabulate = (
+        ("target", _rankings) if site.task.table == "rankings" else ("condition", _choices)
+    )
+    found = {"by": by, "flashes": _flashes(collected)}
+    answers = collected.answers
+    if site.task.table == "choices":
+        answers = answers[answers["flags"] == ""]  # As in the reports.
+    if answers.empty:
+        return found, {"headings": [], "rows": []}
+    table, cells = tabulate(tables.check(answers))
+    planned = _planned(site)
+    table = table.rename(columns={by: "part", "modal_share": "share", "q_value": "q"})
+    table = table.assign(cells=cells.to_numpy().tolist()).merge(planned, on=["part", "stimulus"])
+    table = table.sort_values(["share", "raters"], ascending=False, kind="stable")
+    columns = ["picture", "stimulus", "part", "answer", "share", "q", "eligible", "cells"]
+    agreement = {"headings": list(cells), "rows": table[columns].to_dict("records")}
+
+    raters = planned.merge(table, "left", ["part", "stimulus"])["raters"].fillna(0).astype(int)
+    coverage = raters.groupby(planned["part"].rename("name")).agg(
+        planned="size", rated=lambda counts: (counts > 0).sum(), fewest="min", median="median",
+        most="max",
+    )  # fmt: skip
+    found |= {"raters": histogram(raters), "coverage": coverage.reset_index().to_dict("records")}
+    return found, agreement
+
+
+def _rankings(answers: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    table = rank_agreement.agreement_table(answers, threshold=0)
+    votes = table.filter(regex=r"^rank_\d+$")
+    names = {1: "Rank 1, least alike", votes.shape[1]: f"Rank {votes.shape[1]}, most alike"}
+    answer = table["modal_rank"].map(lambda rank: names.get(rank, f"Rank {rank}"))
+    cells = {"Raters": table["raters"], "Mean rank": table["mean_rank"].map("{:.2f}".format)}
+    cells |= {
+        name.replace("rank_", "Rank "): counts for name, counts in votes.to_dict("series").items()
+    }
+    return table.assign(answer=answer, eligible=True), pd.DataFrame(cells).astype(str)
+
+
+def _choices(answers: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    table = items.agreement_table(answers, threshold=0)
+    cells = {
+        "Raters": table["raters"],
+        "True class": table["truth"],
+        "Correct": table["share_correct"].map("{:.0%}".format),
+    }
+    table = table.assign(answer=table["modal_response"], eligible=table["passes_threshold"])
+    return table, pd.DataFrame(cells).astype(str)
+
+
+def _planned(site: Site) -> pd.DataFrame:
+    """Each stimulus under each target or condition, with the address of its picture."""
+    details = site.layout.details
+    if site.task.table == "rankings":
+        objects = list(enumerate(details["objects"]))
+        rows = [(target, name, at) for target in site.layout.arms for at, name in objects]
+    else:
+        conditions = details["conditions"]
+        rows = [
+            (condition, name, image * len(conditions) + conditions.index(condition))
+            for condition in details["settings"]["conditions"]
+            for image, name in enumerate(details["stimuli"][: len(details["turns"])])
+        ]
+    return pd.DataFrame(
+        [(part, stimulus, site.address(picture)) for part, stimulus, picture in rows],
+        columns=["part", "stimulus", "picture"],
+    )
+
+
+def _flashes(collected: Collected) -> list[Any]:
+    """Asked-for against achieved exposures, by refresh rate, excluded participants included."""
+    if "refresh_hz" not in collected.answers:
+        return []
+    columns = ["image_requested_ms", "refresh_hz", "image_ms", "flags"]
+    parts = [part[columns] for part in (collected.answers, collected.excluded)]
+    trials = pd.concat(parts).dropna(subset="refresh_hz")
+    trials = pd.DataFrame(
+        {
+            "requested": trials["image_requested_ms"].astype(float),
+            "hertz": trials["refresh_hz"].astype(float).round(),
+            "shown": trials["image_ms"].astype(float),
+            "mistimed": trials["flags"].astype(str).str.contains("mistimed"),
+        }
+    )
+    groups = trials.groupby(["requested", "hertz"]).agg(
+        shown=("shown", "median"), trials=("shown", "size"), mistimed=("mistimed", "mean")
+    )
+    return groups.nlargest(20, "trials").sort_index().reset_index().to_dict("records")
