@@ -148,6 +148,14 @@ def test_each_named_bonus_is_paid_once_to_the_cent(desk):
     assert desk.campaign().ledger.committed() == desk.fake.spent
 
 
+def test_an_equal_bonus_that_the_ledger_never_saw_is_not_repeated(desk):
+    desk.launch()
+    desk.work("A1")
+    desk.fake.bonuses.append((desk.review().submissions[0].id, 50))
+    assert len(desk.review().bonus({"A1": 50}, "Thanks").left) == 1
+    assert desk.paid() == [50]
+
+
 @pytest.mark.parametrize("fault", ["lost reply", "crash"])
 def test_a_bonus_that_was_paid_but_not_recorded_is_not_paid_again(desk, fault, monkeypatch):
     desk.launch()
@@ -171,7 +179,7 @@ def test_a_bonus_that_does_not_show_yet_is_neither_repeated_nor_given_up(desk):
     desk.fake.lose_reply_to, desk.fake.hide_bonuses = PAY, True
     with pytest.raises(InputError, match="may have gone through"):
         desk.review().bonus({"A1": 50}, "Thanks")
-    for name in ("bonus", "another name"):
+    for name in (None, "another name"):
         assert len(desk.review().bonus({"A1": 50}, "Thanks", name).left) == 1
     with pytest.raises(InputError, match="may still appear"):
         desk.campaign().give_up(desk.campaign().reconcile()[0].number)

@@ -79,8 +79,8 @@ class Review:
         """An equal bonus for each approved person."""
         return {row.person: cents for row in self.submissions if row.state == "approved"}
 
-    def bonus(self, amounts: Mapping[str, int], reason: str, name: str = "bonus") -> Reviewed:
-        """Pay each person the bonus called `name`, unless the ledger already has it."""
+    def bonus(self, amounts: Mapping[str, int], reason: str, name: str | None = None) -> Reviewed:
+        """Pay each person the bonus called `name`, unless they have it or may have it."""
         if not reason.strip():
             raise InputError("A bonus needs a reason.")
         rows = self._named(amounts, ("approved", "submitted", "rejected", "left"))
@@ -89,7 +89,18 @@ class Review:
         earlier = self.ledger.standing("bonus")
         unknown = {entry.person for entry in earlier if entry.state == "unknown"}
         had = {entry.person for entry in earlier if entry.key == _bonus_key(name, entry.person)}
-        owed = {row: amounts[who] for who, row in rows.items() if row.person not in had | unknown}
+        ours = Counter((entry.submission, entry.amount) for entry in earlier)
+        owed, before, doubtful = {}, {}, [row for row in rows.values() if row.person in unknown]
+        for who, row in rows.items():
+            if row.person in had or row.person in unknown:
+                continue
+            known = ours[row.id, amounts[who]]
+            shown = self.platform.bonuses_paid(row.id).count(amounts[who])
+            if shown > known and name is None:  # Paid by hand, or since a restored backup.
+                doubtful.append(row)
+            else:
+                # A recent bonus of ours may not show yet, and must not pass for this one.
+                owed[row], before[row] = amounts[who], max(known, shown)
         batches = self.platform.prepare_bonuses(owed, reason)
         if owed:
             total, sizes = sum(batch.total_cents for batch in batches), sorted(owed.values())
@@ -106,14 +117,11 @@ class Review:
                 cost = cost_left * cents // cents_left  # The shares add up to the batch's total.
                 cost_left, cents_left = cost_left - cost, cents_left - cents
                 entry = _entry("bonus", row, note=reason, amount=cents, cost_cents=cost)
-                entry.key = _bonus_key(name, row.person)
-                # A recent bonus of ours may not show yet, and must not pass for this one.
-                ours = sum((e.submission, e.amount) == (row.id, cents) for e in earlier)
-                entry.before = max(ours, self.platform.bonuses_paid(row.id).count(cents))
+                entry.key, entry.before = _bonus_key(name, row.person), before[row]
                 entries.append(entry)
             with self.ledger.intending(*entries):
                 batch.pay()
-        return Reviewed(list(owed), [row for row in rows.values() if row.person in unknown])
+        return Reviewed(list(owed), doubtful)
 
     def _named(self, names: Collection[str], states: tuple[str, ...]) -> dict[str, Submission]:
         """Each name's submission in the first of `states` that they have one in."""
@@ -132,8 +140,8 @@ class Review:
         return {name: best[person] for name, person in people.items()}
 
 
-def _bonus_key(name: str, person: str) -> str:
-    return f"bonus '{name.strip().lower()}' {person}"
+def _bonus_key(name: str | None, person: str) -> str:
+    return f"bonus {person} {name.strip().lower() if name else ''}".rstrip()
 
 
 def _entry(action: str, row: Submission, **details: object) -> LedgerEntry:
