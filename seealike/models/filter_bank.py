@@ -45,13 +45,13 @@ class FilterBank:
                 groups.append((groups[-1][1] if groups else 0, len(taps), odd_x))
         self._plan = np.array(groups), np.array(taps), np.array(weights, np.float32)
 
-    def correlate(self, padded: Floats) -> Floats:
+    def correlate(self, padded: Floats, multiple: int = 1) -> Floats:
         """Height x filters x width responses to an image with `radius` spare pixels all round.
 
-        The width is rounded up to whole vectors. What lies in the added columns is finite.
+        The width is rounded up to a `multiple`. What lies in the added columns is finite.
         """
         height, width = (side - 2 * self.radius for side in padded.shape)
-        responses = np.empty((height, len(self._mixing), whole(width)), np.float32)
+        responses = np.empty((height, len(self._mixing), whole(width, multiple)), np.float32)
         _correlate(np.ascontiguousarray(padded), *self._plan, self._mixing, responses)
         return responses
 
@@ -143,8 +143,7 @@ def _correlate(
                     at += span
 
         for index in range(filters):
-            one, other = mixing[index, 0, 0] * span, mixing[index, 1, 0] * span
-            one_sign, other_sign = splat(mixing[index, 0, 1]), splat(mixing[index, 1, 1])
-            for x in range(0, width, LANES):
-                mixed = fma(one_sign, load(parts, one + x), other_sign * load(parts, other + x))
-                store(out, (y * filters + index) * width + x, mixed)
+            one, other = mixing[index, 0, 0], mixing[index, 1, 0]
+            one_sign, other_sign = np.float32(mixing[index, 0, 1]), np.float32(mixing[index, 1, 1])
+            for x in range(width):
+                out[y, index, x] = one_sign * parts[one, x] + other_sign * parts[other, x]

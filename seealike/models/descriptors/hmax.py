@@ -118,7 +118,7 @@ def c1_layer(picture: Picture) -> tuple[Floats, NDArray[np.int64], NDArray[np.fl
         bands = [b for b in (scale - 1, scale) if 0 <= b < BANDS and cells[b].all()]
         if bands and min(heights[scale], widths[scale]) >= GABOR:
             image = resize(base, heights[scale], widths[scale])
-            s1 = _bank().correlate(image)
+            s1 = _bank().correlate(image, LANES)
             energy = cv2.sepFilter2D(image * image, -1, _ONES, _ONES, anchor=(0, 0))
             _normalise(s1, energy)
             for band in bands:

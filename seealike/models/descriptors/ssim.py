@@ -14,7 +14,16 @@ from seealike.models.descriptors.bag_of_words import BagOfWords, Grid
 from seealike.models.picture import Picture
 from seealike.models.pyramid import TILES
 from seealike.models.resizing import Floats
-from seealike.models.simd import LANES, fma, load, minimum, splat, store
+from seealike.models.simd import (
+    LANES,
+    add_pair_products,
+    fma,
+    from_integers,
+    load,
+    minimum,
+    splat,
+    store,
+)
 from seealike.stimuli.decoding import Pixels
 
 STEP = 4
@@ -29,6 +38,7 @@ _RUN = 6
 """Neighbouring offsets compared together."""
 _NEAREST = [(-1, 0), (0, -1), (0, 1), (1, 0)]
 _UNUSED = BINS + len(_NEAREST)
+_SLOTS = _UNUSED + 1
 
 
 class Ssim(BagOfWords):
@@ -74,9 +84,7 @@ def self_similarity(grey: Pixels) -> tuple[Floats, NDArray[np.bool_]]:
     if usable.size:
         # Each lane of a vector works on its own tile of the image.
         down = min((1, 2, 4, 8), key=lambda down: _work(rows, columns, down))
-        pixels = grey.view()
-        pixels.flags.writeable = False  # One compiled signature, whoever owns the pixels.
-        _search(pixels, down, *_runs(), exponents, usable)
+        _search(grey, down, PATCH, *_runs(), exponents, usable)
     return np.exp(exponents, out=exponents), usable
 
 
@@ -115,90 +123,94 @@ def _runs() -> tuple[NDArray[np.int64], NDArray[np.int64]]:
 
 
 @compiled
-def _matched(total: Any, row: Any, tiles: Floats, at: int) -> Any:
-    """Add the product of one row of the centre's patch with the five pixels from `at`."""
-    total = fma(row[0], load(tiles, at), total)
-    total = fma(row[1], load(tiles, at + LANES), total)
-    total = fma(row[2], load(tiles, at + 2 * LANES), total)
-    total = fma(row[3], load(tiles, at + 3 * LANES), total)
-    return fma(row[4], load(tiles, at + 4 * LANES), total)
-
-
-@compiled
-def _search(
-    grey: Pixels,
-    down: int,
-    runs: NDArray[np.int64],
-    homes: NDArray[np.int64],
-    exponents: Floats,
-    usable: NDArray[np.bool_],
-) -> None:
-    """Find each bin's best match, as |a|² - 2ab + |b|². Float32 holds these integers exactly."""
-    across = LANES // down
-    rows, columns = -(-usable.shape[0] // down), -(-usable.shape[1] // across)
+def _tiled(grey: Pixels, across: int, rows: int, columns: int) -> tuple[Any, Any, Floats]:
+    """Height x width x lanes, for tiles of `rows` x `columns` centres: each pixel as two int16,
+    with a zero and with its right-hand neighbour; and the sum of squares of the patch it starts."""
     height, width = STEP * (rows - 1) + 2 * MARGIN + 1, STEP * (columns - 1) + 2 * MARGIN + 1
-    stride = width * LANES
-    tiles = np.zeros((height, width, LANES), np.float32)
+    pixels = np.zeros((height, width, LANES), np.int32)
     for y in range(height):
         for lane in range(LANES):
             top, left = lane // across * rows * STEP, lane % across * columns * STEP
             if top + y < len(grey):
                 line = grey[top + y, left : left + width]
                 for x in range(len(line)):
-                    tiles[y, x, lane] = line[x]
+                    pixels[y, x, lane] = line[x]
+    pairs = np.empty_like(pixels)
+    left_ones, right_ones, both = pixels.ravel(), pixels.ravel()[LANES:], pairs.ravel()
+    for at in range(len(both) - LANES):
+        both[at] = left_ones[at] | right_ones[at] << 16
 
-    # Patches are known by their top left pixel.
-    energy = np.empty_like(tiles)
+    singles, stride = pixels.view(np.float32), width * LANES
+    energy = np.empty_like(singles)
     for y in range(height - PATCH + 1):
         for at in range(y * stride, (y + 1) * stride, LANES):
             total = splat(0)
             for j in range(PATCH):
-                total = fma(load(tiles, at + j * stride), load(tiles, at + j * stride), total)
-            store(energy, at, total)
+                pixel = load(singles, at + j * stride)
+                total = add_pair_products(pixel, pixel, total)
+            store(energy, at, from_integers(total))
         for at in range(y * stride, (y + 1) * stride - (PATCH - 1) * LANES, LANES):
             total = splat(0)
             for j in range(PATCH):
                 total = total + load(energy, at + j * LANES)
             store(energy, at, total)
+    return singles, pairs.view(np.float32), energy
 
-    patch = np.empty((PATCH * PATCH, LANES), np.float32)
-    best = np.empty((_UNUSED + 1, LANES), np.float32)
+
+@compiled
+def _search(
+    grey: Pixels,
+    down: int,
+    patch_rows: int,
+    runs: NDArray[np.int64],
+    homes: NDArray[np.int64],
+    exponents: Floats,
+    usable: NDArray[np.bool_],
+) -> None:
+    """Find each bin's best match, as |a|² - 2ab + |b|². Float32 holds these integers exactly.
+
+    `patch_rows` is an argument because the compiler runs out of registers if it can unroll them.
+    """
+    across = LANES // down
+    rows, columns = -(-usable.shape[0] // down), -(-usable.shape[1] // across)
+    singles, pairs, energy = _tiled(grey, across, rows, columns)
+    stride = pairs.shape[1] * LANES
+    # Each place in a run has its own set of bins, so that no update waits for the one before.
+    best = np.empty((_RUN * _SLOTS, LANES), np.float32)
+
+    def matched(total: Any, five: Any, at: int) -> Any:
+        total = add_pair_products(five[0], load(pairs, at), total)
+        total = add_pair_products(five[1], load(pairs, at + 2 * LANES), total)
+        return add_pair_products(five[2], load(pairs, at + 4 * LANES), total)
+
     for centre in range(rows * columns):
         row, column = centre // columns, centre % columns
         origin = (RADIUS + STEP * row) * stride + (RADIUS + STEP * column) * LANES
-        for j in range(PATCH * PATCH):
-            pixel = load(tiles, origin + j // PATCH * stride + j % PATCH * LANES)
-            store(patch, j * LANES, splat(-2) * pixel)
         for j in range(len(best)):
             store(best, j * LANES, splat(np.inf))
 
         for run in range(len(runs)):
-            at = origin + runs[run, 0] * stride + runs[run, 1] * LANES
-            a, b, c = load(energy, at), load(energy, at + LANES), load(energy, at + 2 * LANES)
-            d, e = load(energy, at + 3 * LANES), load(energy, at + 4 * LANES)
-            f = load(energy, at + 5 * LANES)
-            for j in range(0, PATCH * PATCH * LANES, PATCH * LANES):
-                five = (
-                    load(patch, j),
-                    load(patch, j + LANES),
-                    load(patch, j + 2 * LANES),
-                    load(patch, j + 3 * LANES),
-                    load(patch, j + 4 * LANES),
-                )
-                a = _matched(a, five, tiles, at)
-                b = _matched(b, five, tiles, at + LANES)
-                c = _matched(c, five, tiles, at + 2 * LANES)
-                d = _matched(d, five, tiles, at + 3 * LANES)
-                e = _matched(e, five, tiles, at + 4 * LANES)
-                f = _matched(f, five, tiles, at + 5 * LANES)
-                at += stride
-            totals = (a, b, c, d, e, f)
+            shift = runs[run, 0] * stride + runs[run, 1] * LANES
+            a = b = c = d = e = f = splat(0)
+            for j in range(patch_rows):
+                at = origin + j * stride
+                five = load(pairs, at), load(pairs, at + 2 * LANES), load(singles, at + 4 * LANES)
+                at += shift
+                a, b = matched(a, five, at), matched(b, five, at + LANES)
+                c, d = matched(c, five, at + 2 * LANES), matched(d, five, at + 3 * LANES)
+                e, f = matched(e, five, at + 4 * LANES), matched(f, five, at + 5 * LANES)
+            products = (a, b, c, d, e, f)
             for k in range(_RUN):
-                slot = runs[run, 2 + k] * LANES
-                store(best, slot, minimum(totals[k], load(best, slot)))
+                slot = (k * _SLOTS + runs[run, 2 + k]) * LANES
+                there = load(energy, origin + shift + k * LANES)
+                score = fma(splat(-2), from_integers(products[k]), there)
+                store(best, slot, minimum(score, load(best, slot)))
 
         for j in range(0, _UNUSED * LANES, LANES):
-            store(best, j, load(best, j) + load(energy, origin))
+            least = load(best, j)
+            for k in range(1, _RUN):
+                least = minimum(least, load(best, k * _SLOTS * LANES + j))
+            store(best, j, least + load(energy, origin))
         for lane in range(LANES):
             y, x = lane // across * rows + row, lane % across * columns + column
             if y < usable.shape[0] and x < usable.shape[1]:

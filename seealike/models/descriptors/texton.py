@@ -50,7 +50,7 @@ def responses(grey: Floats) -> Floats:
     """Height x width x 32: the image, mirrored at its edges, convolved with `filters`."""
     bank = _bank()
     padded = cv2.copyMakeBorder(grey, *[bank.radius] * 4, cv2.BORDER_REFLECT)
-    return bank.correlate(padded).transpose(0, 2, 1)[:, : grey.shape[1]]
+    return bank.correlate(padded).transpose(0, 2, 1)
 
 
 def filters() -> list[NDArray[Any]]:
