@@ -117,7 +117,7 @@ def splat(_: Any, value: Any) -> Any:
 def _call(builder: Any, name: str, *vectors: Any) -> Any:
     kind = ir.FunctionType(_FLOATS, [_FLOATS] * len(vectors))
     function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
-    return builder.call(function, vectors)
+    return builder.call(function, vectors, fastmath=("nnan", "nsz"))
 
 
 def _unary(name: str) -> Any:
@@ -141,10 +141,81 @@ def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
     return signature, lambda _, builder, __, values: _call(builder, "fmuladd", *values)
 
 
+@intrinsic
+def add_pair_products(_: Any, a: Any, b: Any, total: Any) -> Any:
+    """On the vectors' bits: multiply each lane's two int16 and add both products to an int32."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        halves, wide = (ir.VectorType(ir.IntType(bits), 2 * LANES) for bits in (16, 32))
+        both = builder.mul(*(builder.sext(builder.bitcast(x, halves), wide) for x in values[:2]))
+        even, odd = (
+            builder.shuffle_vector(both, both, _INTEGERS(list(range(start, 2 * LANES, 2))))
+            for start in (0, 1)
+        )
+        added = builder.add(builder.bitcast(values[2], _INTEGERS), builder.add(even, odd))
+        return builder.bitcast(added, _FLOATS)
+
+    return _VECTOR(_VECTOR, _VECTOR, _VECTOR), emit
+
+
+@intrinsic
+def from_integers(_: Any, bits: Any) -> Any:
+    """The int32 that `add_pair_products` left in each lane, as a float."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.sitofp(builder.bitcast(values[0], _INTEGERS), _FLOATS)
+
+    return _VECTOR(_VECTOR), emit
+
+
+@intrinsic
+def where_below(_: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
+    """`yes` in the lanes where a < b, and `no` in the others."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", *values[:2]), *values[2:])
+
+    return _VECTOR(_VECTOR, _VECTOR, _VECTOR, _VECTOR), emit
+
+
+@intrinsic
+def lanes_below(_: Any, a: Any, b: Any) -> Any:
+    """An integer with a bit set for each lane where a < b."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<", *values), ir.IntType(LANES))
+        return builder.zext(bits, cgutils.intp_t)
+
+    return types.intp(_VECTOR, _VECTOR), emit
+
+
+def _across(combine: Callable[[Any, Any, Any], Any]) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = values[0]
+        for bit in (4, 2, 1):
+            swap = _INTEGERS([lane ^ bit for lane in range(LANES)])
+            vector = combine(builder, vector, builder.shuffle_vector(vector, vector, swap))
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return intrinsic(lambda _, vector: (types.float32(_VECTOR), emit))
+
+
+def _smaller(builder: Any, a: Any, b: Any) -> Any:
+    # A compare and select would become a masked store, which is very slow on AMD processors.
+    return _call(builder, "minnum", a, b)
+
+
+def _larger(builder: Any, a: Any, b: Any) -> Any:
+    return _call(builder, "maxnum", a, b)
+
+
+sum_of_lanes = _across(lambda builder, a, b: builder.fadd(a, b))
+least_lane = _across(_smaller)
+greatest_lane = _across(_larger)
 absolute = _unary("fabs")
 root = _unary("sqrt")
-minimum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
-maximum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+minimum = _binary(_smaller)
+maximum = _binary(_larger)
 
 
 def _overload(symbol: Any, instruction: str) -> None:
