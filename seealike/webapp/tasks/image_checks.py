@@ -11,8 +11,8 @@ from seealike.webapp.tasks.base import Findings
 from seealike.work import parallel_map
 
 
-def check_images(files: Mapping[str, Path]) -> Findings:
-    """Unreadable files and exact copies are problems. Files that look like copies are noted."""
+def check_images(files: Mapping[str, Path], copies_allowed: bool = False) -> Findings:
+    """Unreadable files are problems, as are exact copies unless allowed. Look-alikes are noted."""
 
     def attempt(path: Path) -> duplicates.Fingerprint | InputError:
         try:
@@ -31,6 +31,9 @@ def check_images(files: Mapping[str, Path]) -> Findings:
         return found
     same = _sets(list(prints), duplicates.identical(prints.values()))
     alike = _sets(list(prints), duplicates.near_identical(list(prints.values())))
+    if copies_allowed:
+        listed = some((" = ".join(names) for names in alike), 3)
+        return Findings(found.problems, [f"A person may meet copies: {listed}."] if alike else [])
     found.problems += [f"These are duplicates, so keep one: {some(names)}." for names in same]
     found.notes += [f"These may be copies: {some(names)}." for names in alike if names not in same]
     return found

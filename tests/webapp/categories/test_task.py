@@ -146,8 +146,8 @@ def test_frames_follow_the_cumulative_onsets(hertz, frames):
 def test_check_says_what_screens_make_of_the_design(tmp_path):
     study = Rehearsal(write_study(tmp_path, f"trials = 4\n{FLASH}"))
     text = " ".join(" ".join(study.task.describe(study.layout, 7)).split())
-    assert "60 Hz 1/2/5 frames 16.7 / 33.3 / 83.3 ms 75 Hz" in text
-    assert "30 Hz 1/1/2 frames 33.3 / 33.3 / 66.7 ms (turned away)" in text
+    assert "60 Hz 1/2/5 = 16.7/33.3/83.3 ms 75 Hz" in text
+    assert "30 Hz 1/1/2 = 33.3/33.3/66.7 ms (turned away)" in text
     assert "2 or 3 raters" in text
 
 
@@ -167,7 +167,7 @@ def test_rows_hold_the_timing_and_flag_what_strayed(tmp_path):
     for step, change in enumerate(changes):
         study.answer(record, step, good | change)
     rows = study.task.rows(study.layout, record)
-    assert [row["flags"] for row in rows] == ["", "mistimed", "mistimed;seen_twice", ""]
+    assert [row["flags"] for row in rows] == ["", "mistimed", "mistimed seen_twice", ""]
     assert [(row["response"], row["key"]) for row in rows[2:]] == [("dog", "f"), ("", "")]
     assert [rows[1][f"image{kind}_ms"] for kind in ("_requested", "_planned", "")] == [
         20,

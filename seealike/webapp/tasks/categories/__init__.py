@@ -1,7 +1,6 @@
 """The categories task: name the class of a picture, flashed or in full view."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -9,10 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from seealike.errors import InputError, some
-from seealike.files import file_hash
+from seealike.errors import InputError
 from seealike.stimuli import conditions, masks, transforms
-from seealike.stimuli.decoding import Pixels, decode
+from seealike.stimuli.decoding import Pixels
 from seealike.webapp.tasks.base import Address, Findings, Json, Layout, Record, Task
 from seealike.webapp.tasks.categories import answers, design, simulation, staircase, timing
 from seealike.webapp.tasks.categories.design import Trial
@@ -20,7 +18,7 @@ from seealike.webapp.tasks.categories.materials import Materials
 from seealike.webapp.tasks.categories.presets import PRESETS
 from seealike.webapp.tasks.categories.settings import CategoriesSettings
 from seealike.webapp.tasks.categories.texts import TEXTS
-from seealike.work import parallel_map
+from seealike.webapp.tasks.image_checks import check_images
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,25 +48,16 @@ class Categories(Task[CategoriesSettings]):
             design.counts(self.materials, self.quality)
         except InputError as error:
             found.problems += [new for new in error.problems if new not in found.problems]
-        readable = self.materials.sources_found()
-        found.problems += filter(None, parallel_map(_fault, readable, "Checking pictures"))
+        shown, others = self.materials.sources_found()
+        pictures = check_images(shown, copies_allowed=True)
+        found.problems += pictures.problems + check_images(others, copies_allowed=True).problems
+        found.notes += pictures.notes
         if self.settings.flash:
             flash = self.settings.flash.model_dump()
             if not any(timing.suits(flash, hertz) for hertz in timing.COMMON_HERTZ):
                 found.problems.append("No common screen can show flash.image_ms in whole frames.")
             found.notes += timing.cautions(flash)
-        if not found.problems:
-            found.notes += self._copies()
         return found
-
-    def _copies(self) -> list[str]:
-        by_content = defaultdict(list)
-        for stimulus, path in self.materials.images[["stimulus", "path"]].values:
-            by_content[file_hash(path)].append(stimulus)
-        copies = [" = ".join(names) for names in by_content.values() if len(names) > 1]
-        return [f"Some files are identical, so a person may meet both: {some(copies, 3)}."] * bool(
-            copies
-        )
 
     def sources(self) -> dict[str, Path]:
         return self.materials.sources
@@ -185,11 +174,3 @@ class Categories(Task[CategoriesSettings]):
     ) -> list[Json]:
         pictures = [picture_at[trial["pictures"][0]] for trial in shown["trials"]]
         return simulation.answer_all(layout, shown, pictures, rng)
-
-
-def _fault(path: Path) -> str:
-    try:
-        decode(path)
-    except InputError as error:
-        return str(error)
-    return ""

@@ -37,7 +37,7 @@ COLUMNS = {
     "size_px": "The image's longer side on the screen, in CSS pixels.",
     "size_degrees": "The same in degrees of visual angle, if the screen was calibrated.",
     "fullscreen": "1 if the page filled the screen throughout the trial, else 0.",
-    "flags": "Reasons to leave the trial out, joined by semicolons.",
+    "flags": "Reasons to leave the trial out, with spaces between.",
 }
 
 
@@ -116,7 +116,7 @@ def rows(layout: Layout, record: Record) -> list[Json]:
             **{name: answer[name] for name in ("rt_ms", "input", "size_px", "size_degrees")},
             **durations,
             "fullscreen": int(answer["fullscreen"]),
-            "flags": ";".join(flag for flag, is_raised in raised.items() if is_raised),
+            "flags": " ".join(flag for flag, is_raised in raised.items() if is_raised),
         }
         table.append(dict.fromkeys(COLUMNS) | row)
     return table

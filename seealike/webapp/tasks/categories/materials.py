@@ -31,13 +31,16 @@ class Materials:
                 found += error.problems
         return list(dict.fromkeys(found))
 
-    def sources_found(self) -> list[Path]:
-        """The files to check, even when a fault elsewhere hides some."""
+    def sources_found(self) -> tuple[dict[str, Path], dict[str, Path]]:
+        """The source images and the other files, as far as faults allow them to be found."""
+        files: dict[str, Path] = {}
         with suppress(InputError):
-            return list(self.sources.values())
-        with suppress(InputError):
-            return list(self.images["path"])
-        return []
+            files = {
+                f"images/{name}": path for name, path in self.images[["stimulus", "path"]].values
+            }
+            files = dict(self.sources)
+        others = [name for name in files if name.startswith(("masks/", "folders/"))]
+        return files, {name: files.pop(name) for name in others}
 
     @cached_property
     def images(self) -> pd.DataFrame:

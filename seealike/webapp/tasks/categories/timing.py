@@ -47,19 +47,25 @@ def suits(flash: Json, hertz: int) -> bool:
 
 def screens_table(flash: Json) -> list[str]:
     """Lines that say what each exposure becomes on common screens."""
-    lines = []
-    for image_ms in flash["image_ms"]:
-        ms = requested(flash, image_ms)
-        phases = [phase for phase in ms if ms[phase]]
-        asked = ", ".join(f"{phase} {ms[phase]:g} ms" for phase in phases)
-        lines.append(f"{asked.capitalize()} on common screens:")
-        for hertz in COMMON_HERTZ:
-            plan = plan_frames(ms, hertz)
-            frames = "/".join(str(plan[phase]) for phase in phases)
-            times = " / ".join(f"{plan[phase] * 1000 / hertz:.1f}" for phase in phases)
-            verdict = "" if suits(flash, hertz) else "  (turned away)"
-            lines.append(f"  {hertz:>3} Hz  {frames:>9} frames  {times} ms{verdict}")
-    return lines
+    designs = [requested(flash, image_ms) for image_ms in flash["image_ms"]]
+    phases = [phase for phase, ms in designs[0].items() if ms]
+    in_ms = phases if len(designs) == 1 else ["image"]
+
+    def cell(ms: Phases, hertz: int) -> str:
+        plan = plan_frames(ms, hertz)
+        frames = "/".join(str(plan[phase]) for phase in phases)
+        times = "/".join(f"{plan[phase] * 1000 / hertz:.1f}" for phase in in_ms)
+        return f"{frames} = {times} ms"
+
+    rows = [
+        ["asked", *("/".join(f"{ms[phase]:g}" for phase in phases) + " ms" for ms in designs), ""]
+    ]
+    for hertz in COMMON_HERTZ:
+        verdict = "" if suits(flash, hertz) else "(turned away)"
+        rows.append([f"{hertz} Hz", *(cell(ms, hertz) for ms in designs), verdict])
+    widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
+    title = f"On common screens, frames of {'/'.join(phases)} = length of {'/'.join(in_ms)}:"
+    return [title, *("".join(map(str.rjust, row, widths)).rstrip() for row in rows)]
 
 
 def cautions(flash: Json) -> list[str]:
