@@ -1,0 +1,259 @@
+"""The battery's report: each test's results, and at the end the paper's Table 2."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from seealike.analysis.battery import plan, published
+from seealike.analysis.battery.ranking import Merits, Ranking
+from seealike.analysis.battery.settings import TITLES
+from seealike.analysis.choices import figures, sections, verdict
+from seealike.analysis.choices.selection import Selection, plural
+from seealike.analysis.report import style
+from seealike.analysis.report.document import Report
+from seealike.analysis.statistics.choices import Scores
+from seealike.analysis.statistics.results import HUMANS, Estimate
+from seealike.errors import some
+
+if TYPE_CHECKING:
+    from seealike.analysis.battery.running import Battery
+
+CURVES_NAMED = 6
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A run's scores and main confusions, and what of people's table was used."""
+
+    run: plan.Run
+    scores: Scores
+    confusions: pd.DataFrame
+    selections: list[Selection]
+
+
+def write(report: Report, battery: "Battery", outcomes: Sequence[Outcome]) -> None:
+    scores = Scores(
+        pd.concat([outcome.scores.results for outcome in outcomes], ignore_index=True),
+        pd.concat([outcome.scores.tests for outcome in outcomes], ignore_index=True),
+    )
+    report.results.extend(scores.results)
+    ran = set(zip(scores.results["target"], scores.results["condition"], strict=True))
+    views = [
+        plan.View(view.test, view.name, view.title, cells)
+        for view in plan.views(battery.settings)
+        if (cells := {label: cell for label, cell in view.cells.items() if cell in ran})
+    ]
+    ranking = Ranking(scores, views, battery.names, battery.seed)
+    for metric, merits in {
+        "similarity_rank": ranking.likeness,
+        "accuracy_rank": ranking.accuracy,
+    }.items():
+        for name, estimate in ranking.mean_ranks(merits).items():
+            report.results.add(name, metric, estimate)
+    order = sorted(battery.names, key=lambda name: report.results.get(name, "accuracy_rank").value)
+
+    _summarise(report, battery, ranking)
+    _add_data(report, battery, outcomes)
+    for test in sorted({view.test for view in views}):
+        report.section(f"Test {test}: {plan.TESTS[test]}")
+        for view in (view for view in views if view.test == test):
+            report.heading(view.title)
+            _add_view(report, view, order)
+            if view.name == "rotation":
+                _add_d_prime(report, scores.results, order)
+            wholes = [target for target, condition in view.cells.values() if not condition]
+            for number, outcome in enumerate(outcomes, 1):
+                if outcome.run.main and outcome.run.target in wholes:
+                    _add_curve(report, scores.results, outcome.run.target)
+                    _add_likeness(report, outcome, number)
+    report.table("tests", scores.tests[["target", *scores.tests.columns.drop("target")]])
+    report.table(
+        "confusions", pd.concat(o.confusions.assign(target=o.run.target) for o in outcomes)
+    )
+    _add_table_2(report, battery, ranking, outcomes)
+
+
+def _summarise(report: Report, battery: "Battery", ranking: Ranking) -> None:
+    images = {path for data in battery.data.values() for path in data.images["path"]}
+    report.summary(
+        f"{plural(len(battery.names), 'model')} took {len(ranking.accuracy)} of the five tests, on "
+        f"{plural(len(images), 'image')}. " + " ".join(battery.missing)
+    )
+    for metric, lead, merits in (
+        ("accuracy_rank", "The most accurate", ranking.accuracy),
+        ("similarity_rank", "The most like people", ranking.likeness),
+    ):
+        ranks = {name: report.results.get(name, metric) for name in battery.names}
+        top = sorted(ranks, key=lambda name: ranks[name].value)[:3]
+        if merits:
+            leaders = "; ".join(f"{name}, {ranks[name]:.1f}" for name in top)
+            report.summary(f"{lead}, by mean rank over {_tests(merits)}: {leaders}.")
+        else:
+            report.summary("There is no similarity rank, which needs a table of people's answers.")
+
+
+def _add_data(report: Report, battery: "Battery", outcomes: Sequence[Outcome]) -> None:
+    report.section("Data")
+    for sentence in battery.missing:
+        report.note(sentence)
+    protocols = {outcome.run.target: str(outcome.run.protocol) for outcome in outcomes}
+    rows = [
+        {
+            "data_set": TITLES.get(name, name),
+            "images": len(data.images),
+            "classes": data.images["truth"].nunique(),
+            "classes_in_paper": published.CLASSES.get(name),
+            "prepared": data.prepare,
+            "people": data.human is not None,
+            "protocol": protocols.get(name, "not run"),
+        }
+        for name, data in battery.data.items()
+    ]
+    table = pd.DataFrame(rows).astype({"classes_in_paper": "Int64"})
+    report.table("data", table, "What was run.", shown=sections.headed(table))
+    if battery.set_aside:
+        report.text(
+            f"A further {len(battery.set_aside)} images were set aside to learn visual words from. "
+            "They are in no test."
+        )
+    for outcome in outcomes:
+        for remark in (note for selection in outcome.selections for note in selection.notes):
+            report.note(f"People, {TITLES.get(outcome.run.target, outcome.run.target)}: {remark}")
+    named = [
+        selection.tables["mismatches"].assign(target=outcome.run.target)
+        for outcome in outcomes
+        for selection in outcome.selections
+        if "mismatches" in selection.tables
+    ]
+    if named:
+        report.table("mismatches", pd.concat(named))
+
+
+def _add_view(report: Report, view: plan.View, models: list[str]) -> None:
+    columns = {
+        label: {
+            name: report.results.get(name, "accuracy", target=target, condition=condition)
+            for name in (HUMANS, *models)
+        }
+        for label, (target, condition) in view.cells.items()
+    }
+    if not any(column[HUMANS].defined for column in columns.values()):
+        columns = {
+            label: {name: column[name] for name in models} for label, column in columns.items()
+        }
+    references = {
+        label: published.HUMAN_ACCURACY[target]
+        for label, (target, condition) in view.cells.items()
+        if target in published.HUMAN_ACCURACY and not condition
+    }
+    caption = "Accuracy with 95% intervals." + (
+        " Dashed lines are people's published accuracy, on the paper's images." * bool(references)
+    )
+    size = (min(style.WIDTH, 2.0 + 2.0 * len(columns)), 0.8 + 0.17 * (len(models) + 1))
+    with report.figure(view.name, caption, size) as figure:
+        for label, axes in figures.dot_panels(figure, columns).items():
+            axes.xaxis.set_major_formatter(figures.percent)
+            if label in references:
+                axes.axvline(references[label], color=style.PALETTE[1], linestyle="--", linewidth=1)
+
+
+def _add_d_prime(report: Report, results: pd.DataFrame, models: list[str]) -> None:
+    rows = results.query("target == 'animals' and metric == 'd_prime' and condition != ''")
+    if rows["group"].nunique() < 3:
+        return
+    panels = [name for name in (HUMANS, *models) if name in set(rows["observer"])]
+    caption = "d′ by distance and rotation." + " Dashed lines are people." * (HUMANS in panels)
+    size = (style.WIDTH, 1.5 + 1.15 * figures.grid(len(panels), 5)[0])
+    with report.figure("rotation_d_prime", caption, size) as figure:
+        figures.profiles(figure, rows, "d_prime", panels)
+
+
+def _add_curve(report: Report, results: pd.DataFrame, target: str) -> None:
+    if target not in plan.CURVES:
+        return
+    rows = results.query("target == @target and metric == 'accuracy' and observer != @HUMANS")
+    order = sections.ranked(rows, "accuracy")
+    rows = rows[rows["condition"].ne("")]
+    rows = rows.assign(size=rows["condition"].str.removeprefix("train").astype(int))
+    caption = f"{TITLES[target]}: accuracy by the number of training images a class."
+    caption += " Grey lines are the less accurate models." * (len(order) > CURVES_NAMED)
+    with report.figure(f"{target}_curve", caption, (5.0, 3.2)) as figure:
+        _draw_curves(figure, rows.set_index("observer").loc[order].reset_index(), order)
+
+
+def _draw_curves(figure: Figure, rows: pd.DataFrame, order: list[str]) -> None:
+    axes, named = figure.subplots(), rows["observer"].isin(order[:CURVES_NAMED])
+    for _, line in rows[~named].groupby("observer"):
+        axes.plot(line["size"], line["value"], color="#c9ccd2", linewidth=0.7)
+    figures.curves(axes, rows[named], "size", "observer")
+    axes.set(xscale="log", xlabel="Training images a class", ylabel="Accuracy")
+    axes.set_xticks(rows["size"].unique())
+
+
+def _add_likeness(report: Report, outcome: Outcome, number: int) -> None:
+    scores, title = outcome.scores, TITLES.get(outcome.run.target, outcome.run.target)
+    of_models = sections.overall(scores.results).query("observer != @HUMANS")
+    metrics = sections.defined(of_models, list(verdict.LIKENESS))
+    if not metrics:
+        return
+    report.heading(f"{title}: likeness to people")
+    for metric in metrics:
+        report.text(verdict.on_likeness(scores, metric))
+    order = sections.ranked(scores.results, metrics[0])
+    sections.add_overview(report, scores, f"likeness_{number}", metrics, order)
+    if "confusion_r" in metrics:
+        sections.draw_confusions(report, f"confusions_{number}", outcome.confusions, order)
+
+
+def _add_table_2(
+    report: Report, battery: "Battery", ranking: Ranking, outcomes: Sequence[Outcome]
+) -> None:
+    report.section("Table 2: our figures beside the published ones")
+    columns = {target: ("accuracy", target) for target in published.TARGETS}
+    columns |= {metric: (metric, "") for metric in ("similarity_rank", "accuracy_rank")}
+    paper = published.TABLE_2.reindex(index=battery.names, columns=list(columns))
+    paper[list(published.TARGETS)] /= 100
+    table, shown = pd.DataFrame({"model": battery.names}), pd.DataFrame({"Model": battery.names})
+    for column, (metric, target) in columns.items():
+        ours = [report.results.get(name, metric, target=target) for name in battery.names]
+        for suffix, part in {"": "value", "_low": "low", "_high": "high"}.items():
+            table[column + suffix] = [getattr(estimate, part) for estimate in ours]
+        title, unit = (
+            (TITLES[target], 100) if target else (metric.replace("_", " ").capitalize(), 1)
+        )
+        if any(estimate.defined for estimate in ours):
+            shown[title] = [_scaled(estimate, unit) for estimate in ours]
+        if metric != "accuracy_rank":
+            table[f"{column}_published"] = theirs = paper[column].round(6).to_numpy()
+            shown[f"{title}, paper"] = [_scaled(Estimate(value), unit) for value in theirs]
+    caption = "Accuracy in percent, and mean ranks (1 is best), with 95% intervals."
+    report.table("table2", table, caption, shown=shown, rows=100)
+    for run in (o.run for o in outcomes if o.run.target in plan.CURVES and o.run.main):
+        classes, theirs_ = run.images["truth"].nunique(), published.CLASSES[run.target]
+        if (classes, run.main) != (theirs_, "train50"):
+            report.note(
+                f"{TITLES[run.target]} cannot be compared with the paper: here {classes} classes, "
+                f"{run.protocol}; there {theirs_} classes, training on 50."
+            )
+    if ranking.likeness:
+        parts = (
+            f"test {test} ({some(used, 20)})" for test, used in sorted(ranking.likeness.items())
+        )
+        report.text(
+            f"The similarity rank is the mean over {'; '.join(parts)}. The paper's is over all "
+            "five tests and 22 models. The accuracy rank needs no people, and is over "
+            f"{_tests(ranking.accuracy)}."
+        )
+
+
+def _scaled(estimate: Estimate, unit: float) -> str:
+    numbers = (unit * x for x in (estimate.value, estimate.low, estimate.high))
+    return "–" if math.isnan(estimate.value) else format(Estimate(*numbers), ".1f")
+
+
+def _tests(merits: Merits) -> str:
+    return f"test{'s' * (len(merits) > 1)} {some(sorted(merits))}"

@@ -1,0 +1,117 @@
+"""The similarity rank: a model's mean rank over the tests, in likeness to people."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import special, stats
+
+from seealike.analysis.battery.plan import View
+from seealike.analysis.battery.settings import TITLES
+from seealike.analysis.choices import figures
+from seealike.analysis.statistics.choices import Scores
+from seealike.analysis.statistics.results import ALPHA, HUMANS, Estimate, Floats
+
+DRAWS = 2000
+LIKENESS = ("confusion_r", "item_r")
+"""A data set ranks by the first of these that it defines."""
+
+Merits = dict[int, dict[str, Floats]]
+"""For each test and measure: draws x models, higher being better. Draw 0 holds the estimates."""
+
+
+class Ranking:
+    """Ranks of the models. Intervals come from redrawing the estimates within their errors."""
+
+    def __init__(self, scores: Scores, views: Sequence[View], models: list[str], seed: int) -> None:
+        self._scores, self._models, self._rng = scores, models, np.random.default_rng(seed)
+        self.likeness: Merits = {}
+        self.accuracy: Merits = {}
+        results = scores.results.dropna(subset="value")
+        known = set(
+            results.query("observer != @HUMANS and group == ''")[
+                ["metric", "target", "condition"]
+            ].itertuples(index=False)
+        )
+        for view in views:
+            for target, condition in view.cells.values():
+                name = f"{TITLES.get(target, target)} {condition}".strip()
+                if ("accuracy", target, condition) in known:
+                    draws = self._draws("accuracy", target, condition)
+                    self.accuracy.setdefault(view.test, {})[name] = draws[:, 1:]
+                metric = next((m for m in LIKENESS if (m, target, condition) in known), None)
+                if view.name == "rotation":  # As in the paper's figure 9.
+                    merit, measure = self._nearness_in_d_prime(target, condition), "d′ by group"
+                elif metric:
+                    merit, measure = (
+                        self._draws(metric, target, condition)[:, 1:],
+                        figures.TITLES[metric].lower(),
+                    )
+                else:
+                    continue
+                if merit is not None:
+                    self.likeness.setdefault(view.test, {})[f"{name}: {measure}"] = merit
+
+    def mean_ranks(self, merits: Merits) -> dict[str, Estimate]:
+        """Ranks are averaged within each test, and then over tests. 1 is best."""
+        if not merits:
+            return dict.fromkeys(
+                self._models, Estimate.undefined("needs a table of people's answers")
+            )
+        ranks = np.mean(
+            [np.mean([_ranks(m) for m in test.values()], 0) for test in merits.values()], 0
+        )
+        low, high = np.quantile(ranks, [ALPHA / 2, 1 - ALPHA / 2], axis=0)
+        columns = zip(
+            self._models,
+            ranks[0],
+            np.minimum(low, ranks[0]),
+            np.maximum(high, ranks[0]),
+            strict=True,
+        )
+        return {name: Estimate(*numbers, n=len(merits)) for name, *numbers in columns}
+
+    def _nearness_in_d_prime(self, target: str, condition: str) -> Floats | None:
+        rows = _select(self._scores.results, metric="d_prime", target=target, condition=condition)
+        groups = set(rows.dropna(subset="value").query("observer == @HUMANS")["group"])
+        draws = [
+            self._draws("d_prime", target, condition, g) for g in sorted(groups - {""} or groups)
+        ]
+        return -np.mean([np.abs(d[:, 1:] - d[:, :1]) for d in draws], axis=0) if draws else None
+
+    def _draws(self, metric: str, target: str, condition: str, group: str = "") -> Floats:
+        """Draws x (people, then models), with the covariance that the paired tests imply.
+
+        The variances of all differences fix that covariance, apart from a part that moves everyone
+        alike and so changes no rank.
+        """
+        where = {"metric": metric, "target": target, "condition": condition, "group": group}
+        names = pd.Index([HUMANS, *self._models])
+        values = (
+            _select(self._scores.results, **where).set_index("observer")["value"].reindex(names)
+        )
+        tests = _select(self._scores.tests, **where).dropna(subset="low")
+        tested = names[names.isin([*tests["first"], *tests["second"]])]
+        draws = np.tile(values.to_numpy(float), (DRAWS + 1, 1))
+        if len(tested):
+            errors = (tests["high"] - tests["low"]) / (2 * special.ndtri(1 - ALPHA / 2))
+            squares = np.zeros((len(tested),) * 2)
+            squares[tested.get_indexer(tests["first"]), tested.get_indexer(tests["second"])] = (
+                errors**2
+            )
+            centring = np.eye(len(tested)) - 1 / len(tested)
+            variances, axes = np.linalg.eigh(-centring @ (squares + squares.T) @ centring / 2)
+            root = axes * np.sqrt(variances.clip(0)) @ axes.T
+            draws[1:, names.get_indexer(tested)] += (
+                self._rng.normal(size=(DRAWS, len(tested))) @ root
+            )
+        return draws
+
+
+def _ranks(merits: Floats) -> Floats:
+    """A model whose measure is undefined, as when it always gives one answer, comes last."""
+    return np.asarray(stats.rankdata(np.nan_to_num(-merits, nan=np.inf), axis=1), float)
+
+
+def _select(frame: pd.DataFrame, **values: str) -> pd.DataFrame:
+    return frame[frame[list(values)].eq(pd.Series(values)).all(axis=1)]

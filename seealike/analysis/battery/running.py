@@ -1,0 +1,134 @@
+"""Running a battery file."""
+
+from typing import Any
+
+import pandas as pd
+
+from seealike import work
+from seealike.analysis import observers
+from seealike.analysis.battery import datasets, page, plan, settings
+from seealike.analysis.choices.selection import matched, usable_trials
+from seealike.analysis.report.document import Report
+from seealike.analysis.statistics import choices, confusion
+from seealike.errors import InputError
+from seealike.files import StrPath
+from seealike.stimuli.conditions import ORIGINAL
+
+PERFORMANCE = ["accuracy", "d_prime", "criterion"]
+
+
+class Battery:
+    """A battery file, checked and planned. `models`, `seed` and `vocabulary` override the file's.
+
+    Features and answers are cached as they are made, so a run resumes where it was interrupted.
+    """
+
+    def __init__(
+        self,
+        path: StrPath,
+        *,
+        models: observers.Models | None = None,
+        seed: int | None = None,
+        vocabulary: StrPath | None = None,
+        C: float | None = None,
+    ) -> None:
+        self.path, self.settings = path, settings.load(path)
+        self.models = self.settings.models if models is None else models
+        self.seed = self.settings.seed if seed is None else seed
+        self.names = observers.names(self.models)
+        self.missing: list[str] = []
+        self.data = self._read_data()
+        self.vocabulary = vocabulary or self.settings.vocabulary
+        self.set_aside = (
+            [] if self.vocabulary else datasets.set_aside_vocabulary(self.data, self.seed)
+        )
+        self.runs = list(plan.runs(self.settings, self.data, self.missing))
+        if not self.runs:
+            raise InputError(f"{path} leaves nothing to run.", *self.missing)
+        self._options: dict[str, Any] = {"seed": self.seed, "C": C}
+        self._options["vocabulary"] = self.vocabulary or self.set_aside or None
+
+    def estimate_seconds(self) -> float:
+        """Roughly how long `run` will take on this machine. It also checks every image."""
+        jobs = [(run.images, run.protocol, run.tests) for run in self.runs]
+        return observers.estimate_seconds(self.models, jobs, **self._options)
+
+    def run(self) -> Report:
+        report = Report("People and models: the five tests")
+        inputs: dict[str, Any] = {"battery": self.path, "vocabulary": self.vocabulary}
+        for name, data in self.data.items():
+            inputs |= {name: list(data.images["path"]), f"{name}.human": data.human}
+        recorded = self.settings.model_dump() | {"models": self.names, "C": self._options["C"]}
+        report.record(seed=self.seed, settings=recorded, inputs=inputs)
+        outcomes = [self._outcome(run) for run in work.progress(self.runs, "Battery")]
+        page.write(report, self, outcomes)
+        return report
+
+    def _read_data(self) -> dict[str, datasets.Data]:
+        data, problems = {}, []
+        for name, section in self.settings.data_sets().items():
+            title = settings.TITLES.get(name, name)
+            if section is None:
+                self.missing.append(f"{title} is missing: the file has no [{name}].")
+            elif not section.images.exists():
+                self.missing.append(f"{title} is missing: {section.images} does not exist.")
+            else:
+                if section.human is not None and not section.human.is_file():
+                    self.missing.append(f"{title} lacks people: {section.human} is not a file.")
+                try:
+                    data[name] = datasets.read(name, section, self.seed)
+                except InputError as error:
+                    problems += error.problems
+        if problems:
+            raise InputError(*problems)
+        return data
+
+    def _outcome(self, run: plan.Run) -> page.Outcome:
+        table = observers.choices(
+            self.models, run.images, run.protocol, tests=run.tests, **self._options
+        )
+        scores = [_by_condition(choices.score(table, self.seed))]
+        selections = []
+        if run.human is not None:
+            people = _in_our_conditions(run.human, run, self.data[run.target].prepare)
+            usable = usable_trials(people)
+            people = usable.rows
+            shared = table[table["condition"].isin(people["condition"].unique())]
+            both = matched(pd.concat([people, shared], ignore_index=True))
+            selections = [usable, both]
+            scores.append(_by_condition(choices.score(both.rows, self.seed)))
+            table = pd.concat([people, table], ignore_index=True)
+        # Models' accuracy is over all their test images; likeness is over those that people saw.
+        alone, *with_people = scores
+        results, tests = [alone.results], [alone.tests]
+        for found in with_people:
+            results.append(
+                found.results.query("observer == 'humans' or metric not in @PERFORMANCE")
+            )
+            tests.append(found.tests.query("first == 'humans' or metric not in @PERFORMANCE"))
+        frames = [pd.concat(parts, ignore_index=True) for parts in (results, tests)]
+        frames = [
+            pd.concat([frame[frame["condition"].eq(run.main)].assign(condition=""), frame])
+            for frame in frames
+        ]
+        return page.Outcome(
+            run,
+            choices.Scores(*(frame.assign(target=run.target) for frame in frames)),
+            confusion.long_table(table[table["condition"].eq(run.main)]).query("condition == ''"),
+            selections,
+        )
+
+
+def _by_condition(scores: choices.Scores) -> choices.Scores:
+    """Without the rows that pool conditions, which mean nothing here."""
+    return choices.Scores(
+        *(frame.query("condition != ''") for frame in (scores.results, scores.tests))
+    )
+
+
+def _in_our_conditions(people: pd.DataFrame, run: plan.Run, prepare: str) -> pd.DataFrame:
+    """People's main condition is named like `prepare` (jumble6), or else it is unnamed."""
+    labels = people["condition"].str.removeprefix(f"{prepare}+")
+    if prepare and labels.eq(prepare).any():
+        labels = labels.replace({"": "unprepared", ORIGINAL: "unprepared", prepare: ""})
+    return people.assign(condition=labels.replace(dict.fromkeys(["", ORIGINAL], run.main or "")))

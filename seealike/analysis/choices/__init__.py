@@ -1,0 +1,1 @@
+"""Reports on a choices table: agreement among people, and people against models."""

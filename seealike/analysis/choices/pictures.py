@@ -1,0 +1,124 @@
+"""Finding the files behind a table's stimuli, and what was done to them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+import pandas as pd
+
+from seealike.analysis.statistics.items import ITEM
+from seealike.errors import InputError, some
+from seealike.files import StrPath
+from seealike.stimuli import conditions
+from seealike.stimuli.decoding import Pixels
+from seealike.stimuli.sets import find_images, read_image_set
+
+
+def catalogue(images: StrPath) -> pd.DataFrame:
+    """An image set's `stimulus`, `truth` and `path`. A plain folder's images have no class."""
+    if Path(images).is_file():
+        return read_image_set(images)
+    files = find_images(images)
+    classes = [name.partition("/")[0] if "/" in name else "" for name in files]
+    return pd.DataFrame({"stimulus": list(files), "truth": classes, "path": list(files.values())})
+
+
+def locate(stimuli: Iterable[str], images: pd.DataFrame) -> dict[str, Path]:
+    """The file of each stimulus that has exactly one.
+
+    Other tools name an image by a longer or shorter path than ours, so the longest matching end of
+    the path decides, in any letter case.
+    """
+    exact = dict(zip(images["stimulus"], images["path"], strict=True))
+    by_ending = defaultdict(list)
+    for name, path in exact.items():
+        for ending in _endings(name):
+            by_ending[ending].append(path)
+    whole = {_endings(name)[0] for name in exact}
+    found = {}
+    for name in stimuli:
+        if name in exact:
+            found[name] = exact[name]
+            continue
+        # One path must be the end of the other: cat/1.jpg is not dog/1.jpg.
+        own, *shorter = _endings(name)
+        paths = by_ending.get(own) or next((by_ending[e] for e in shorter if e in whole), [])
+        if len(paths) == 1:
+            found[name] = paths[0]
+    return found
+
+
+@dataclass(frozen=True)
+class Viewing:
+    """How the table's conditions turn files into the pictures that people saw.
+
+    `prepare` was done to every picture. `meanings` gives the steps for a condition's label, and
+    `folders` the folder for a condition that is the user's own version of each picture.
+    """
+
+    prepare: str = ""
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    folders: Mapping[str, Path] = field(default_factory=dict)
+
+    def items(self, people: pd.DataFrame, images: pd.DataFrame) -> pd.DataFrame:
+        """Each stimulus and condition whose `source` file exists, its `path` and its `transform`.
+
+        The transform is missing where a condition's meaning is unknown.
+        """
+        items = people[people["stimulus"].ne("")].drop_duplicates(ITEM)[[*ITEM, "group"]]
+        files = locate(items["stimulus"].unique(), images)
+        items = items[items["stimulus"].isin(files)].sort_values(ITEM, ignore_index=True)
+        sources = [files[name] for name in items["stimulus"]]
+        items = items.assign(source=sources, path=sources, transform=None)
+        for label, rows in items.groupby("condition"):
+            meaning = self.meanings.get(str(label), str(label))
+            folder, steps = conditions.source_and_steps(meaning, self.folders)
+            if folder:
+                versions = conditions.counterparts(rows["stimulus"], self.folders[folder])
+                items.loc[rows.index, "path"] = rows["stimulus"].map(versions)
+            if label in self.meanings or _is_known(steps):
+                items.loc[rows.index, "transform"] = self.transform(steps)
+        return items
+
+    def transform(self, steps: str = "") -> str:
+        chain = "+".join(s for s in (self.prepare, steps) if s not in ("", conditions.ORIGINAL))
+        conditions.steps(chain)
+        return chain
+
+
+def require_known_conditions(items: pd.DataFrame) -> None:
+    if unknown := sorted(set(items["condition"][items["transform"].isna()])):
+        raise InputError(
+            f"Models must see what people saw, but these conditions are unknown: {some(unknown)}. "
+            f"Say what each one means, as in --means '{unknown[-1]}=rotate90', or "
+            f"--means '{unknown[-1]}=original' if the files already show it."
+        )
+
+
+def as_seen(items: pd.DataFrame | None, wanted: pd.DataFrame) -> list[Pixels | None]:
+    """The picture of each wanted row, or None where there is no file."""
+    if items is None:
+        return [None] * len(wanted)
+    rows = wanted[ITEM].merge(items, how="left", on=ITEM)
+    return [
+        conditions.apply(transform, path) if isinstance(path, Path) else None
+        for path, transform in zip(rows["path"], rows["transform"].fillna(""), strict=True)
+    ]
+
+
+def caption(stimulus: str, condition: str) -> str:
+    return PurePosixPath(stimulus).name + f" ({condition})" * bool(condition)
+
+
+def _endings(name: str) -> list[tuple[str, ...]]:
+    parts = tuple(name.replace("\\", "/").casefold().split("/"))
+    return [parts[start:] for start in range(len(parts))]
+
+
+def _is_known(steps: str) -> bool:
+    try:
+        conditions.steps(steps)
+    except InputError:
+        return False
+    return True

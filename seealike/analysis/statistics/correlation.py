@@ -1,0 +1,55 @@
+"""Pearson's r with its slopes, and the split-half reliability that serves as a ceiling."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from seealike.analysis.statistics.answers import NEEDS_INDIVIDUALS, NEEDS_PEOPLE, Answers
+from seealike.analysis.statistics.jackknife import TINY, Statistic, derived
+from seealike.analysis.statistics.results import Floats
+
+
+@dataclass(frozen=True)
+class Pearson:
+    """A correlation, its slope in each x and each y, and the influence of each point."""
+
+    r: float
+    x_slopes: Floats
+    y_slopes: Floats
+    influence: Floats
+
+
+def pearson(x: Floats, y: Floats) -> Pearson | None:
+    """None if either side does not vary."""
+    x, y = x - x.mean(), y - y.mean()
+    x_length, y_length = np.sqrt(x @ x), np.sqrt(y @ y)
+    if min(x_length, y_length) < TINY:
+        return None
+    x, y = x / x_length, y / y_length
+    r = float(np.clip(x @ y, -1, 1))
+    return Pearson(r, (y - r * x) / x_length, (x - r * y) / y_length, x * y - r * (x**2 + y**2) / 2)
+
+
+def reliability(
+    people: Answers, correlate: Callable[[Answers, Answers], Statistic], seed: int
+) -> Statistic:
+    """The mean correlation between random halves of the people, after Spearman and Brown."""
+    people = people.individuals
+    if not len(people):
+        return Statistic.undefined(NEEDS_INDIVIDUALS)
+    if people.person.min() == people.person.max():
+        return Statistic.undefined(NEEDS_PEOPLE)
+    total, splits = Statistic(0.0), 0
+    for left, right in people.halves(np.random.default_rng(seed)):
+        split = correlate(left, right)
+        if split.defined:
+            total = derived(
+                total.value + split.value, max(total.n, split.n), (1, total), (1, split)
+            )
+            splits += 1
+    if not splits:
+        return split
+    r = total.value / splits
+    # The magnitude in the divisor keeps a negative reliability within -1.
+    return derived(2 * r / (1 + abs(r)), total.n, (2 / (1 + abs(r)) ** 2 / splits, total))
