@@ -15,7 +15,7 @@ from seealike.models.resizing import Floats
 
 FIRST_SIGMA = 1.6
 LEVELS = 3  # In an octave.
-LEAST_RESPONSE = 90.0
+LEAST_RESPONSE = (16 / 3) ** 2  # As in Perdoch, Chum & Matas 2009.
 MOST_ELONGATED = 6.0
 _BORDER = 5
 
@@ -33,7 +33,7 @@ _WINDOW = np.exp(-(_POINTS**2).sum(axis=0) / 7) * (np.abs(_POINTS).max(axis=0) <
 
 
 def hessian_affine(image: Floats) -> Floats:
-    """Peaks of the Hessian's determinant over place and scale, each stretched until the
+    """Extrema of the Hessian's determinant over place and scale, each stretched until the
     gradients in it are isotropic (Mikolajczyk & Schmid 2004). A region's radius is its scale."""
     sigmas = FIRST_SIGMA * 2 ** (np.arange(LEVELS + 2) / LEVELS)
     found = [np.empty((0, 5), np.float32)]
@@ -57,7 +57,7 @@ def stable_regions(image: Floats) -> Floats:
     """Ellipses with the second moments of the dark and bright MSERs (Matas et al. 2002)."""
     outlines: Any = []
     if min(image.shape) >= 3:
-        detector = cv2.MSER.create(delta=5, min_area=60, max_area=image.size // 10)
+        detector = cv2.MSER.create(delta=5, min_area=60, max_area=image.size // 10, max_variation=1)
         outlines = detector.detectRegions(cv2.convertScaleAbs(image))[0]
     regions = np.empty((len(outlines), 5), np.float32)
     for pixels, region in zip(outlines, regions, strict=True):
@@ -94,7 +94,7 @@ def _determinant(image: Floats, scale: np.float32, response: Floats) -> None:
             xx = image[y + 1, x] + image[y + 1, x + 2] - twice
             yy = image[y, x + 1] + image[y + 2, x + 1] - twice
             xy = image[y, x] + image[y + 2, x + 2] - image[y, x + 2] - image[y + 2, x]
-            response[y + 1, x + 1] = (xx * yy - np.float32(1 / 16) * xy * xy) * scale
+            response[y + 1, x + 1] = abs(xx * yy - np.float32(1 / 16) * xy * xy) * scale
 
 
 def _peaks(responses: Floats, sigma: float) -> Floats:

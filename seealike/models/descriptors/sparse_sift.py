@@ -46,6 +46,7 @@ class SparseSift(LearnedDescriptor):
     dimension = len(DETECTORS) * WORDS
     kernel = "intersection"
     citation = "Sivic & Zisserman 2003"
+    version = 2
     departures = (
         OWN_VOCABULARY,
         "SUN calls closed programs; our Hessian-affine detector and OpenCV's MSER replace them, "
