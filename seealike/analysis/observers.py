@@ -105,8 +105,9 @@ class Experiment:
         """The choices table: a row for each model, split and image tested in it."""
         plan = self.plan
         asked = self.tests.drop(columns=["path", "transform", "source"], errors="ignore")
-        asked = asked.reindex(columns=asked.columns.union(["condition", "group"], sort=False))
-        asked = asked.fillna({"condition": "", "group": ""}).take(np.concatenate(plan.tested))
+        for column in ("condition", "group"):
+            asked[column] = asked[column].astype("str").fillna("") if column in asked else ""
+        asked = asked.take(np.concatenate(plan.tested))
         asked["split"] = np.repeat(plan.splits, [len(rows) for rows in plan.tested])
         classes = pd.array(plan.names, dtype="str")
         table = pd.concat(
