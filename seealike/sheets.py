@@ -11,7 +11,8 @@ import warnings
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +65,7 @@ def read_grid(path: StrPath, hints: Collection[str] = ()) -> pd.DataFrame:
 
     separator = max(_SEPARATORS, key=fit)
     # A quotation mark that is never closed would swallow this last line, with all before it.
-    grid = _grid(_split(f"{text}\nend", separator), path)
+    grid = _grid(_split(f"{text}\nend", separator), _unescaped, path)
     if grid.iloc[-1, 0] != "end" or grid.iloc[-1, 1:].notna().any():
         raise InputError(f"{path}, row {grid.index[-1]}: a quotation mark is never closed.")
     grid = grid.iloc[:-1]
@@ -231,17 +232,19 @@ def _hints_met(rows: Iterable[Sequence[object]], hints: Collection[str]) -> int:
     return max((len(wanted & {column_name(cell_text(c)) for c in row}) for row in rows), default=0)
 
 
-class _Cleaned(dict[object, str | None]):
-    """Cleans each distinct cell once, and keeps one copy of it: tables repeat themselves."""
+def _unescaped(cell: str | None) -> str | None:
+    """A CSV cell's text, without the apostrophe that kept it from running as a formula."""
+    if cell is None:
+        return None
+    text = cell_text(cell)
+    return text[1:] if text[:1] == "'" and _FORMULA.match(text, 1) else text
 
-    def __missing__(self, cell: object) -> str:
-        text = cell_text(cell)
-        self[cell] = text = text[1:] if text[:1] == "'" and _FORMULA.match(text, 1) else text
-        return text
 
-
-def _grid(rows: Iterator[Sequence[object]], path: StrPath) -> pd.DataFrame:
-    cleaned = _Cleaned({None: None})
+def _grid(
+    rows: Iterator[Sequence[Any]], clean: Callable[[Any], str | None], path: StrPath
+) -> pd.DataFrame:
+    # Tables repeat themselves, so each distinct cell is cleaned and kept once.
+    cleaned = lru_cache(maxsize=None, typed=True)(clean)
     columns: list[list[str | None]] = []
     count = 0
     while batch := list(itertools.islice(rows, 500)):
@@ -254,7 +257,7 @@ def _grid(rows: Iterator[Sequence[object]], path: StrPath) -> pd.DataFrame:
             raise _too_large(path)
         columns += [[None] * count for _ in range(width - len(columns))]
         for column, cells in itertools.zip_longest(columns, itertools.zip_longest(*batch)):
-            column.extend(map(cleaned.__getitem__, cells or [None] * len(batch)))
+            column.extend(map(cleaned, cells or [None] * len(batch)))
         count += len(batch)
     cells = np.array(columns, dtype=object).reshape(len(columns), count).T
     filled = cells.astype(bool).any(axis=1)
@@ -281,8 +284,8 @@ def _read_workbook(path: StrPath, hints: Collection[str]) -> pd.DataFrame:
                     f"{path} has a table on each of the sheets {some(best)}. Keep one."
                 )
             rows = book[best[0]].iter_rows(values_only=True)
-            # A note beside the table is no sign of a misplaced separator here.
-            return _grid((list(map(cell_text, row)) for row in rows), path).fillna("")
+            # Rows are filled to one width: a note beside the table is no misplaced separator.
+            return _grid(rows, cell_text, path).fillna("")
     except InputError:
         raise
     except (

@@ -1,7 +1,7 @@
 """Models as observers of a ranking study: each learns the targets, then ranks people's trials."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from seealike.analysis.rankings.panel import Panel, Pictures
 from seealike.analysis.report.document import Report
 from seealike.errors import InputError, some
 from seealike.models import boosting, cache
+from seealike.stimuli.duplicates import Groups
 from seealike.stimuli.sets import find_images
 from seealike.work import progress
 
@@ -76,7 +77,8 @@ def train(
     trained = Trained()
     if not names:
         return trained
-    lessons = _gather(report, panel, targets, negatives, seed)
+    copies = _framed_copies if wanted else cache.duplicate_groups
+    lessons = _gather(report, panel, targets, negatives, copies, seed)
     if wanted:
         _boost(trained, wanted, panel, lessons, seed)
     for target in panel.targets if others else ():
@@ -100,6 +102,7 @@ def _gather(
     panel: Panel,
     targets: Mapping[str, Pictures] | None,
     negatives: Pictures | None,
+    copies: Callable[[list[Path]], Groups],
     seed: int,
 ) -> Lessons:
     if panel.folder is None:
@@ -131,7 +134,7 @@ def _gather(
         pool = _paths(negatives)
 
     paths = [*ranked, *pool, *(path for own in examples.values() for path in own)]
-    group = dict(zip(paths, cache.duplicate_groups(paths), strict=True))
+    group = dict(zip(paths, copies(paths), strict=True))
     taken = {group[path] for path in ranked}
     kept = {
         name: [path for path in own if group[path] not in taken] for name, own in examples.items()
@@ -158,6 +161,11 @@ def _gather(
         settings={"training_pictures": {side: len(left) for side, (_, left) in sides.items()}}
     )
     return lessons
+
+
+def _framed_copies(paths: list[Path]) -> Groups:
+    """Also finds a copy with other margins, at no cost where boosting needs the features anyway."""
+    return boosting.duplicate_groups(boosting.describe(paths))
 
 
 def _paths(pictures: Pictures) -> list[Path]:

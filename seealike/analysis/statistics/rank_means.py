@@ -78,7 +78,8 @@ class Mean:
         span = most - least
         share, error = min(max((self.value - least) / span, 0), 1), self._error[0] / span
         size = share * (1 - share) / error**2 if min(share, 1 - share, error) > 1e-9 else n
-        size *= (special.ndtri(1 - ALPHA / 2) / special.stdtrit(self._error[1], 1 - ALPHA / 2)) ** 2
+        freedom = min(self._error[1], max(n - 1, 1))
+        size *= (special.ndtri(1 - ALPHA / 2) / special.stdtrit(freedom, 1 - ALPHA / 2)) ** 2
         wilson = share_estimate(share, n, size)
         return Estimate(*(least + span * x for x in (share, wilson.low, wilson.high)), n=n)
 
