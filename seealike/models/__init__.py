@@ -14,6 +14,13 @@ if TYPE_CHECKING:
 NAMES = tuple(REGISTRY)
 """The built-in descriptors, which `all` stands for."""
 
+_NOT_DESCRIPTORS = {
+    "all": "It stands for every descriptor, where a list of models is taken.",
+    "combined": "It sums the descriptors' kernels, in `evaluate`, `compare` and `battery`.",
+    "boost": "It scores likeness to one class: use `seealike similarity`, `compare` on a ranking "
+    "study, or seealike.models.HeterogeneousBoost.",
+}
+
 
 def expand(names: str | Iterable[str]) -> list[str]:
     """Names from a list or comma-separated text, in order, once each, with `all` spelled out."""
@@ -29,6 +36,8 @@ def get(name: str, **settings: Any) -> "Descriptor":
         model = importlib.import_module(f"{__name__}.networks").get(name, **settings)
         return model
     if name not in REGISTRY:
+        if purpose := _NOT_DESCRIPTORS.get(name.partition("_")[0]):
+            raise InputError(f"'{name}' is not a descriptor. {purpose}")
         hint = suggestion(name.lower(), NAMES)
         raise InputError(f"There is no model '{name}'.{hint} `seealike models` lists them.")
     module, class_name = REGISTRY[name].split(":")

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba
+import numba.extending
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -13,3 +13,8 @@ def compiled(function: Function) -> Function:
     vectorisable = {"reassoc", "contract", "nsz", "arcp", "nnan"}
     jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=vectorisable)
     return cast(Function, jit(function))
+
+
+def intrinsic(typer: Callable[..., Any]) -> Any:
+    """Numba's `intrinsic`, whose own annotations wrongly make callers pass the typing context."""
+    return numba.extending.intrinsic(typer)

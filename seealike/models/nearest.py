@@ -10,10 +10,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from seealike.models.compiled import compiled
+from seealike.models.compiled import compiled, intrinsic
 from seealike.models.simd import LANES, whole
 
 Integers = NDArray[np.int32]

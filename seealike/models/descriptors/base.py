@@ -137,10 +137,8 @@ def transform_together(models: Sequence[Descriptor], images: Iterable[ImageLike]
 
 
 def _listed(images: Iterable[ImageLike]) -> list[ImageLike]:
-    one_array = isinstance(images, np.ndarray) and images.dtype == np.uint8
-    if isinstance(images, str | os.PathLike) or (
-        one_array and (np.ndim(images) < 3 or np.shape(images)[2:] in [(3,), (4,)])
-    ):
+    shape = images.shape if isinstance(images, np.ndarray) and images.dtype == np.uint8 else None
+    if isinstance(images, str | os.PathLike) or (shape and shape[2:] in [(), (3,), (4,)]):
         raise InputError("Models take a list of images. For one image, pass [image].")
     return list(images)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seealike.models.compiled import compiled
-from seealike.models.descriptors.base import Descriptor
+from seealike.models.descriptors.base import Descriptor, Kernel
 from seealike.models.descriptors.whitening import whiten
 from seealike.models.picture import Picture
 from seealike.models.resizing import Floats, resize
@@ -27,7 +27,7 @@ class Gist(Descriptor):
 
     name = "gist"
     dimension = 512
-    kernel = "exp_chi2"
+    kernel: Kernel = "exp_chi2"
     citation = "Oliva & Torralba 2001"
     departures = ("Responses are averaged from a coarser grid, which changes them by about 0.3%.",)
 

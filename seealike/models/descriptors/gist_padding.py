@@ -1,6 +1,7 @@
 """Gist of the mirrored image, so that filters do not wrap around its edges."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seealike.models.descriptors.gist import SIDE, Gist
 from seealike.models.resizing import Floats
@@ -16,5 +17,7 @@ class GistPadding(Gist):
 
     def padded(self, image: Floats) -> Floats:
         # As in SUN's code, the mirror repeats the edge pixel at the top and left only.
-        order = np.r_[self.padding - 1 : -1 : -1, :SIDE, SIDE - 2 : SIDE - 2 - self.padding : -1]
-        return image[order].take(order, axis=1)
+        order: NDArray[np.intp] = np.r_[
+            self.padding - 1 : -1 : -1, :SIDE, SIDE - 2 : SIDE - 2 - self.padding : -1
+        ]
+        return image.take(order, axis=0).take(order, axis=1)

@@ -16,7 +16,8 @@ DIRECTIONS = 18
 
 # The slopes that part neighbouring directions, from the original's four-digit unit vectors.
 _ANGLES = np.radians([0, 20, 40, 60, 80])
-_SLOPES = tuple(np.float32(-np.diff(np.cos(_ANGLES).round(4)) / np.diff(np.sin(_ANGLES).round(4))))
+_RUNS, _RISES = np.diff(np.round([np.cos(_ANGLES), np.sin(_ANGLES)], 4))
+_SLOPES = tuple((-_RUNS / _RISES).astype(np.float32))
 
 
 class Hog(BagOfWords):
@@ -47,7 +48,7 @@ def cells(pixels: Pixels) -> Floats:
     rows, columns = ((size + CELL // 2) // CELL for size in pixels.shape[:2])
     features = np.empty((max(rows - 2, 0), max(columns - 2, 0), 31), np.float32)
     if features.size:
-        planes = pixels[None] if pixels.ndim == 2 else np.stack(cv2.split(pixels))
+        planes = pixels[None] if pixels.ndim == 2 else np.array(cv2.split(pixels), np.uint8)
         histograms = np.zeros((rows + 2, columns + 2, DIRECTIONS), np.float32)
         _vote(planes, histograms)
         histograms = histograms[1:-1, 1:-1]

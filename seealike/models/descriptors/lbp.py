@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from seealike.models.compiled import compiled
+from seealike.models.compiled import compiled, intrinsic
 from seealike.models.descriptors.base import Descriptor
 from seealike.models.picture import Picture
 from seealike.models.pyramid import TILES

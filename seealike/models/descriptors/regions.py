@@ -126,7 +126,7 @@ def _adapt(image: Floats, regions: Floats, points: Floats) -> None:
                 xx += _WINDOW[k] * dx * dx
                 xy += _WINDOW[k] * dx * dy
                 yy += _WINDOW[k] * dy * dy
-            root = np.sqrt(max(xx * yy - xy * xy, 1e-20))
+            root = np.sqrt(max(float(xx * yy - xy * xy), 1e-20))
             # Multiply by the triangular root of the moments' inverse, keeping the area.
             a, b = np.sqrt(yy / root), -xy / np.sqrt(yy * root)
             region[2], region[3], region[4] = (
