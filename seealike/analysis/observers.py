@@ -187,7 +187,7 @@ def features(
         images = read_image_set(images)
     table = images if isinstance(images, pd.DataFrame) else plans.listed(images)
     tables = [table.assign(transform=condition) if condition else table]
-    views = plans.views_of([*tables, plans.listed([] if vocabulary is None else vocabulary)], seed)
+    views = plans.views_of([*tables, plans.listed([] if vocabulary is None else vocabulary)])
     extraction.fingerprints(views)
     pool = views[len(table) :] or views
     chosen = np.random.default_rng(seed).permutation(len(pool))[:LEARNING_IMAGES]

@@ -67,7 +67,7 @@ def plan(
         listed(list(sources)),
         listed([] if vocabulary is None else vocabulary),
     ]
-    views = views_of(tables, seed, framed)
+    views = views_of(tables, framed)
     first_test, first_source, first_extra, _ = np.cumsum([len(table) for table in tables])
     variants = np.arange(first_test, first_source), np.arange(first_source, first_extra)
     groups, notes = _groups(views, classes, list(names), variants)
@@ -124,7 +124,7 @@ def listed(pictures: Pictures) -> pd.DataFrame:
     return pd.DataFrame({"stimulus": [path.as_posix() for path in paths], "path": paths})
 
 
-def views_of(tables: Sequence[pd.DataFrame], seed: int = 0, framed: bool = False) -> list[View]:
+def views_of(tables: Sequence[pd.DataFrame], framed: bool = False) -> list[View]:
     """A view for each row. `transform`, or else `condition`, says what is done to the image."""
     rows = []
     for table in tables:
@@ -136,7 +136,7 @@ def views_of(tables: Sequence[pd.DataFrame], seed: int = 0, framed: bool = False
         conditions.steps(condition)
     paths = {path: Path(path).absolute() for path in dict.fromkeys(path for path, _ in rows)}
     hashes = dict(zip(paths, cache.content_hashes(list(paths)), strict=True))
-    return [View(paths[path], hashes[path], done, framed, seed) for path, done in rows]
+    return [View(paths[path], hashes[path], done, framed) for path, done in rows]
 
 
 def _groups(

@@ -38,17 +38,15 @@ class View(NamedTuple):
     condition: str = ""
     framed: bool = False
     """Whether the object is first cut out of its background."""
-    seed: int = 0
 
     def pixels(self) -> Pixels:
         source = framing.frame_object(self.path).pixels if self.framed else decode(self.path)
-        return conditions.apply(self.condition, source, self.seed) if self.condition else source
+        return conditions.apply(self.condition, source) if self.condition else source
 
     def key(self) -> str:
         """Equal for views with the same pixels."""
         steps = [step for step in conditions.steps(self.condition) if step[0] != "original"]
-        seed = self.seed if any(name == "jumble" for name, _ in steps) else None
-        done = (steps, conditions.VERSION, seed) if steps else None
+        done = (steps, conditions.VERSION) if steps else None
         return cache.key(self.content, done, self.framed and _FRAMING)
 
 

@@ -113,7 +113,7 @@ def _solve(
         residual[k] = 1 if positive[k] else -1
         positives += used[k] and positive[k]
         negatives += used[k] and not positive[k]
-    bias = 0.0
+    bias = 1.0 if positives else -1.0
     for step in range(len(costs)):
         for k in range(size):
             high[k] = costs[step] * negatives / positives if used[k] and positive[k] else 0
@@ -129,14 +129,16 @@ def _solve(
             curvature = max(diagonal[i] + diagonal[j] - 2.0 * gram[i, j], 1e-12)
             rise, fall = high[i] - weights[i], weights[j] - low[j]
             change = min((top - residual[j]) / curvature, rise, fall)
-            weights[i] = high[i] if change == rise else weights[i] + change
-            weights[j] = low[j] if change == fall else weights[j] - change
-            no_rise[i], no_fall[i] = (_BARRED if change == rise else 0), 0
-            no_rise[j], no_fall[j] = 0, (_BARRED if change == fall else 0)
+            # At a small C all weights end on their bounds. One left short by rounding would
+            # count as on the margin, and its bias would give every image the same answer.
+            full, spent = rise - change < 1e-9 * costs[step], fall - change < 1e-9 * costs[step]
+            weights[i] = high[i] if full else weights[i] + change
+            weights[j] = low[j] if spent else weights[j] - change
+            no_rise[i], no_fall[i] = (_BARRED if full else 0), 0
+            no_rise[j], no_fall[j] = 0, (_BARRED if spent else 0)
             i = _move(gram[i], gram[j], np.float32(change), residual, no_rise, keys)
-        bias = _bias(residual, no_rise, no_fall) if positives and negatives else 0.0
-        if not (positives and negatives):
-            bias = 1.0 if positives else -1.0
+        if positives and negatives:
+            bias = _bias(residual, no_rise, no_fall)
         for k in range(size):
             decisions[step, k] = (1 if positive[k] else -1) - residual[k] + bias
     return weights, bias, decisions

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from seealike.errors import InputError
+from seealike.models import cache
+from tests.image_sets import blotches
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("SEEALIKE_CACHE", str(tmp_path / "cache"))
+
+
+def test_arrays_come_back_as_they_were():
+    arrays = (np.arange(3, dtype=np.uint8), np.eye(3)[:, :2], np.zeros((0, 4)), np.array(["é"]))
+    cache.store({"entry": arrays})
+    loaded = cache.load(["entry", "absent"])
+    assert list(loaded) == ["entry"]
+    for ours, original in zip(loaded["entry"], arrays, strict=True):
+        np.testing.assert_array_equal(ours, original, strict=True)
+
+
+def test_keys_see_all_of_an_array():
+    one, other = np.zeros(5000), np.zeros(5000)
+    other[2500] = 1
+    assert len({cache.key(one), cache.key(other), cache.key(one.reshape(2, -1))}) == 3
+
+
+def test_results_follow_content_and_settings_not_names(tmp_path):
+    calls = []
+
+    def total(pixels):
+        calls.append(1)
+        return (pixels.sum(keepdims=True),)
+
+    def totals(path, settings):
+        return cache.cached_map(total, [path], settings, "")[0][0].item()
+
+    path = tmp_path / "a.png"
+    Image.fromarray(blotches(0)).save(path)
+    assert totals(path, 1) == totals(path.rename(tmp_path / "b.png"), 1) == blotches(0).sum()
+    assert len(calls) == 1
+    Image.fromarray(blotches(1)).save(path)
+    assert totals(path, 1) == totals(path, 2) == blotches(1).sum()
+    assert len(calls) == 3
+
+
+def test_a_damaged_cache_says_what_to_do():
+    cache.folder().mkdir()
+    (cache.folder() / "cache.sqlite").write_bytes(b"not a database" * 100)
+    with pytest.raises(InputError, match="safe to delete"):
+        cache.load(["entry"])

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from sklearn.svm import SVC
+
+from seealike.models import kernels, svm
+from seealike.models.readout import combination_weights
+
+
+def problem(sizes, seed=0, apart=0.5):
+    rng = np.random.default_rng(seed)
+    classes = np.repeat(np.arange(len(sizes)), sizes)
+    points = rng.normal(size=(len(sizes), 20))[classes] * apart
+    return points + rng.normal(size=points.shape), classes
+
+
+@pytest.mark.parametrize("sizes", [(40, 40), (70, 9), (30, 11, 50, 1)])
+@pytest.mark.parametrize("C", [0.2, 1, 30])
+@pytest.mark.parametrize("kernel", [kernels.rbf, kernels.linear])
+def test_decisions_are_libsvms(sizes, C, kernel):
+    points, classes = problem(sizes)
+    gram, unseen = kernel(points), kernel(problem(sizes, seed=1)[0], points)
+    ours = svm.fit(gram, classes, np.arange(len(classes)), C).decide(unseen)
+    for label in range(len(sizes) == 2, len(sizes)):
+        weights = {True: sum(sizes) / sizes[label] - 1, False: 1}
+        peer = SVC(C=C, kernel="precomputed", class_weight=weights, tol=1e-5)
+        expected = peer.fit(gram, classes == label).decision_function(unseen)
+        np.testing.assert_allclose(ours[:, label], expected, atol=0.01 * max(1, expected.std()))
+
+
+@pytest.mark.parametrize("sizes", [(40, 40), (70, 9), (30, 11, 50)])
+def test_a_tiny_c_still_separates(sizes):
+    """Here any bias in a wide range is optimal, and LIBSVM's depends on rounding."""
+    points, classes = problem(sizes, apart=2)
+    gram = kernels.rbf(points)
+    decisions = svm.fit(gram, classes, np.arange(len(classes)), C=0.001).decide(gram)
+    assert (decisions.argmax(axis=1) == classes).all()
+
+
+def test_the_kernels_scale_does_not_matter_when_c_is_chosen():
+    points, classes = problem((30, 30, 30))
+    gram, groups = kernels.rbf(points), np.arange(90)
+    small, large = (svm.fit(gram * np.float32(s), classes, groups) for s in (2**-10, 2**10))
+    assert small.cost == pytest.approx(large.cost * 2**20)
+    np.testing.assert_allclose(small.decide(gram * 2**-10), large.decide(gram * 2**10), atol=1e-2)
+
+
+def test_duplicates_do_not_flatter_the_inner_accuracy():
+    points, classes = problem((60, 60), apart=0)
+    gram, classes = kernels.rbf(np.tile(points, (3, 1))) ** 8, np.tile(classes, 3)
+    assert svm.fit(gram, classes, np.arange(360)).inner_accuracy > 0.85
+    assert svm.fit(gram, classes, np.arange(360) % 120).inner_accuracy < 0.65
+
+
+def test_one_image_a_class_is_enough():
+    points, classes = problem((1, 1, 1))
+    machines = svm.fit(kernels.rbf(points), classes, classes)
+    assert np.isnan(machines.inner_accuracy)
+    assert machines.decide(kernels.rbf(points)).argmax(axis=1).tolist() == [0, 1, 2]
+
+
+def test_identical_images_give_finite_decisions():
+    gram = np.ones((12, 12), np.float32)
+    assert np.isfinite(svm.fit(gram, np.arange(12) % 3, np.arange(12)).decide(gram)).all()
+
+
+def test_combination_weights_go_by_the_fourth_power():
+    assert combination_weights([0.4, 0.8]) == pytest.approx([1 / 17, 16 / 17])
+    assert combination_weights([np.nan, np.nan]) == pytest.approx([0.5, 0.5])
