@@ -117,7 +117,7 @@ def main():
     for kind in options.images.split(","):
         for name, ours, theirs, peer in rows(options.names, fitted, timed[kind]):
             target = TARGETS.get(name, np.nan)
-            ratio = f"{theirs / ours:.1f}" + " (missed)" * (theirs / ours < target)
+            ratio = f"{theirs / ours:.1f}" + (" (missed)" if theirs / ours < target else "")
             cells = [kind, name, f"{ours:.2f}", f"{theirs:.1f}", ratio, f"{target:g}", peer]
             print("|", " | ".join(cells), "|", flush=True)
 
