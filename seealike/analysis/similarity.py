@@ -104,7 +104,7 @@ def _pictures(folders: dict[str, StrPath | None]) -> pd.DataFrame:
 def _usable(pictures: pd.DataFrame, report: Report) -> pd.DataFrame:
     """The pictures without those that would mislead training, each with its duplicate `group`."""
     training = pictures["role"] != "score"
-    blank = np.array([not each.shapes.any() for each in pictures["features"]])
+    blank = np.array([each.blank for each in pictures["features"]])
     if blank.any():
         report.summary(
             f"No object was found in {some(pictures['stimulus'][blank])}. "

@@ -34,6 +34,8 @@ def frame_object(image: ImageLike, side: int = 200) -> Framed:
     if pixels.ndim == 2:
         pixels = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
     small = _resized(pixels, min(1, 256 / max(pixels.shape[:2])))
+    if (inner := _inner_picture(small)) is not None:
+        pixels, small = _cropped(pixels, inner), _cropped(small, inner)
     backdrop = _backdrop(small)
 
     # Find the object roughly, then trace it at a fixed size from all the pixels that it has.
@@ -54,11 +56,32 @@ def frame_object(image: ImageLike, side: int = 200) -> Framed:
     return Framed(_centred(pixels, side, 255), _centred(cover > 0.5, side, 0))
 
 
+def _inner_picture(pixels: Array) -> Mask | None:
+    """Where the picture itself lies, if it has a ruled border or was pasted on a whiter page."""
+    darkest = 255 - _largest_channel(255 - pixels)
+    left, top, width, height = cv2.boundingRect((darkest < 255 - _FAINT).view(np.uint8))
+    if min(width, height) < 32:
+        return None
+    inset = 2 + max(width, height) // 80
+    inner = np.zeros(darkest.shape, bool)
+    inner[top + inset : top + height - inset, left + inset : left + width - inset] = True
+    edge, inside = _border(darkest[top:, left:][:height, :width]), _cropped(darkest, inner)
+    pasted = (height, width) != darkest.shape and np.mean(_border(inside) < 255 - _FAINT) > 0.9
+    ruled = np.mean(edge < _LIGHT) > 0.95
+    level = np.median(_border(inside))
+    plain = level > _LIGHT and np.mean(np.abs(_border(inside) - level) < 20) > 0.8
+    return inner if (pasted or ruled) and plain and np.mean(inside < level - 30) > 0.03 else None
+
+
+def _border(pixels: Array) -> Array:
+    return np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+
+
 def _backdrop(pixels: Array) -> Array:
     """What the picture would look like without its object: a smooth fit to its border."""
     height, width = pixels.shape[:2]
     x, y = np.linspace(-1, 1, width), np.linspace(-1, 1, height)
-    border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]).astype(float)
+    border = _border(pixels).astype(float)
     darkest = border.min(axis=1)
     white = np.full_like(pixels, 255)
     if np.mean(darkest >= 252) > 0.6:

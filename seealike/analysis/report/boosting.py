@@ -8,14 +8,20 @@ from matplotlib.colors import hsv_to_rgb
 from seealike.analysis.report import style
 from seealike.analysis.report.document import Report
 from seealike.files import StrPath
-from seealike.models.boosting import VARIANTS, color
+from seealike.models.boosting import VARIANTS, color, shape
 from seealike.models.boosting.features import KINDS
 from seealike.stimuli.decoding import Pixels
 from seealike.stimuli.framing import frame_object
 
 _SIDE = 160
 _MARK = (213, 94, 0)
-_SHOWN = 12
+_SHOWN = 8
+_NAMES = {
+    "hues": "Colour, as hue histograms",
+    "sift": "Texture, as patches around keypoints",
+    "outline": "Shape, as whole outlines",
+    "contour": "Shape, as stretches of outline",
+}
 
 
 def add_accuracy(
@@ -80,20 +86,15 @@ def add_chosen_features(
         return
     sources = examples.iloc[chosen["example"]].reset_index(drop=True)
     report.table("chosen_features", chosen.assign(example=sources["stimulus"]))
-    pooled = chosen.join(sources[["stimulus", "path"]]).fillna(0)
-    strongest = pooled.groupby(["feature", "stimulus", "path", "x", "y", "size"])["share"].sum()
-    captions = {
-        "texture": "Texture: the keypoint patches with most of the vote.",
-        "shape": "Shape: the outlines with most of the vote.",
-        "color": "Colour: the hue histograms with most of the vote.",
-    }
-    for kind in chosen.groupby("feature")["share"].sum().sort_values(ascending=False).index:
-        rows = strongest[kind].nlargest(_SHOWN).reset_index().to_numpy()
+    pooled = chosen.join(sources[["stimulus", "path"]])
+    strongest = pooled.groupby(["descriptor", "stimulus", "path", "x", "y", "size"])["share"].sum()
+    for name, total in chosen.groupby("descriptor")["share"].sum().nlargest().items():
+        rows = strongest.xs(name).nlargest(_SHOWN).reset_index().to_numpy()
         cards = [
-            (_marked(path, kind, x, y, size), f"{share:.1%} of the vote\n{stimulus}")
+            (_marked(path, str(name), x, y, size), f"{share:.1%} of the vote\n{stimulus}")
             for stimulus, path, x, y, size, share in rows
         ]
-        report.gallery(captions[kind], cards)
+        report.gallery(f"{_NAMES[str(name)]}: {total:.0%} of the vote. The strongest:", cards)
 
 
 def add_ranking(report: Report, ranked: pd.DataFrame) -> None:
@@ -101,7 +102,7 @@ def add_ranking(report: Report, ranked: pd.DataFrame) -> None:
     report.text("Scores run from −1 to 1. They order objects, and are not probabilities.")
     report.table("scores", ranked[["stimulus", "score"]])
     half = len(ranked) - min(_SHOWN, len(ranked) // 2)
-    _gallery(report, "Most like the class.", ranked[:half], 2 * _SHOWN)
+    _gallery(report, "Most like the class.", ranked[:half], 3 * _SHOWN)
     _gallery(report, "Least like the class.", ranked[half:][::-1])
 
 
@@ -115,19 +116,19 @@ def _gallery(report: Report, caption: str, scored: pd.DataFrame, most: int = _SH
         report.gallery(caption, cards)
 
 
-def _marked(path: StrPath, kind: str, x: float, y: float, size: float) -> Pixels:
+def _marked(path: StrPath, descriptor: str, x: float, y: float, size: float) -> Pixels:
     """The framed picture with one of its features drawn on it."""
     framed = frame_object(path, _SIDE)
     pixels = 255 - (255 - framed.pixels) // 2
-    if kind == "texture":
+    if descriptor == "sift":
         corners = (np.array([x, y]) + np.array([[-0.5], [0.5]]) * size).clip(0, 1) * (_SIDE - 1)
         (left, top), (right, bottom) = corners.round().astype(int).tolist()
         pixels[top:bottom, left:right] = framed.pixels[top:bottom, left:right]
         cv2.rectangle(pixels, (left, top), (right, bottom), _MARK, 2)
-    elif kind == "shape":
-        mask = framed.mask.view(np.uint8)
-        contours = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
-        cv2.drawContours(pixels, contours, -1, _MARK, 2, cv2.LINE_AA)
+    elif descriptor in ("outline", "contour"):
+        points = shape.outline(framed)[0]
+        for point in points[np.abs(points - complex(x, y)) < (size / 2 if size < 1 else 1)] * _SIDE:
+            cv2.circle(pixels, (int(point.real), int(point.imag)), 1, _MARK, 2, cv2.LINE_AA)
     else:
         pixels = np.full_like(pixels, 255)
         pixels[:120, 20:140] = frame_object(path, 120).pixels

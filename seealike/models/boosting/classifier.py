@@ -14,7 +14,7 @@ from seealike.errors import InputError, some, suggestion
 from seealike.files import StrPath
 from seealike.models.boosting.features import KINDS, Describable, describe
 from seealike.models.boosting.pool import ROUNDS, Pool
-from seealike.models.boosting.rules import Rules, Scores
+from seealike.models.boosting.rules import Rules, Scores, model_file
 
 VARIANTS: dict[str, tuple[str, ...]] = {"boost": KINDS} | {f"boost_{k}": (k,) for k in KINDS}
 FOLDS = 10
@@ -78,8 +78,8 @@ class HeterogeneousBoost(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.classes_[is_target.astype(np.intp)]
 
     def chosen_features(self) -> pd.DataFrame:
-        """A row for each round: the kind of `feature`, the training image (`example`) that gave
-        it, its `vote`, `threshold` and weighted `error`, and for texture its place in the frame."""
+        """A row for each rule: its kind of `feature` and `descriptor`, the training image that gave
+        it (`example`), its place in the frame, and its `vote`, `threshold` and weighted `error`."""
         check_is_fitted(self)
         return self.rules_.table.copy()
 
@@ -93,11 +93,11 @@ class HeterogeneousBoost(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        rules, (classes, text) = Rules.load(path, "classes", "settings")
-        settings = json.loads(str(text))
-        if not isinstance(settings["features"], str):
-            settings["features"] = tuple(settings["features"])
-        return cls(**settings)._adopt(rules, classes)
+        with model_file(path) as file:
+            settings = json.loads(str(file["settings"]))
+            if not isinstance(settings["features"], str):
+                settings["features"] = tuple(settings["features"])
+            return cls(**settings)._adopt(Rules.read(file), file["classes"].reshape(2))
 
     def _adopt(self, rules: Rules, classes: NDArray[Any]) -> Self:
         self.rules_, self.classes_ = rules, classes

@@ -1,9 +1,8 @@
 """An object's three kinds of feature, and the distance from a feature to an object."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, fields
-from functools import partial
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,43 +10,68 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from seealike.models import cache
-from seealike.models.boosting import color, shape, texture
-from seealike.models.boosting.texture import Floats
+from seealike.models.boosting import color, matching, shape, texture
+from seealike.models.boosting.matching import Floats
 from seealike.stimuli import duplicates
 from seealike.stimuli.decoding import ImageLike, Pixels
 from seealike.stimuli.framing import frame_object
 from seealike.work import in_threads, progress
 
-VERSION = 1
+VERSION = 2
 """Raise this when features or framing change: it keys the cache and guards saved models."""
 SIDE = 128
 """Objects are described at this size, low enough for every source to look equally sharp."""
-WIDTHS = {"color": color.BINS, "texture": texture.WIDTH, "shape": shape.RINGS * shape.SECTORS}
-KINDS = tuple(WIDTHS)
+KINDS = ("color", "texture", "shape")
 _BATCH = 32
+
+
+class Descriptor(NamedTuple):
+    kind: str
+    width: int
+    mirror: NDArray[np.intp] | None = None
+    """Only for those that describe a place on the object, and not the whole of it."""
+
+
+DESCRIPTORS = {
+    "hues": Descriptor("color", color.BINS),
+    "sift": Descriptor("texture", len(texture.MIRROR) + 2, texture.MIRROR),
+    "outline": Descriptor("shape", shape.RINGS * shape.SECTORS),
+    "contour": Descriptor("shape", len(shape.MIRROR) + 2, shape.MIRROR),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ObjectFeatures:
-    """All that the model needs of one picture."""
+    """All that the model needs of one picture: its `DESCRIPTORS`, and what identifies a copy."""
 
     hues: Floats
-    shapes: Floats
-    descriptors: NDArray[np.uint8]
-    places: Floats
+    sift: NDArray[np.uint8]
+    sift_places: Floats
+    outline: Floats
+    contour: NDArray[np.uint8]
+    contour_places: Floats
     digest: NDArray[np.uint8]
     thumbnail: Pixels
     framed_thumbnail: Pixels
 
-    def views(self, kind: str) -> Floats:
-        """The rows that a candidate of this kind may match."""
-        if kind == "texture":
-            return texture.embed(self.descriptors, self.places)
-        return self.hues if kind == "color" else self.shapes
+    @property
+    def blank(self) -> bool:
+        return not len(self.contour)
 
-    def candidates(self, kind: str) -> Floats:
+    def places(self, name: str) -> Floats:
+        """The x, y and width of each of `candidates`, as shares of the frame."""
+        return np.asarray(getattr(self, f"{name}_places", [[0.5, 0.5, 1]]), np.float32)
+
+    def views(self, name: str) -> Floats:
+        """The rows that a candidate of this descriptor may match."""
+        histograms, mirror = getattr(self, name), DESCRIPTORS[name].mirror
+        if mirror is None:
+            return np.asarray(histograms)
+        return matching.local_rows(histograms, mirror, self.places(name))
+
+    def candidates(self, name: str) -> Floats:
         """The rows that this object offers, as a target."""
-        return self.views(kind)[: 1 if kind == "shape" else None]
+        return self.views(name)[: len(self.places(name))]
 
 
 Describable = ImageLike | ObjectFeatures
@@ -57,12 +81,7 @@ def describe(images: Iterable[Describable]) -> list[ObjectFeatures]:
     """The features of each picture, from the cache or computed on all cores."""
     items = list(images)
     pictures = [item for item in items if not isinstance(item, ObjectFeatures)]
-    settings = (
-        "boost",
-        VERSION,
-        duplicates.VERSION,
-        [each.name for each in fields(ObjectFeatures)],
-    )
+    settings = ("boost", VERSION, duplicates.VERSION)
     found = iter(
         cache.cached_map(_extract, pictures, settings, "Describing objects") if pictures else []
     )
@@ -73,10 +92,12 @@ def describe(images: Iterable[Describable]) -> list[ObjectFeatures]:
 
 def _extract(pixels: Pixels) -> tuple[NDArray[Any], ...]:
     framed = frame_object(pixels, SIDE)
+    points, centre = shape.outline(framed)
     return (
         color.hue_histogram(framed),
-        shape.shape_contexts(framed),
         *texture.keypoints(framed),
+        shape.whole_contexts(points, centre),
+        *shape.local_contexts(points),
         *duplicates.fingerprint(pixels),
         duplicates.fingerprint(framed.pixels)[1],
     )
@@ -98,17 +119,19 @@ def duplicate_groups(objects: Sequence[ObjectFeatures]) -> duplicates.Groups:
 
 
 def distances(candidates: dict[str, Floats], objects: Sequence[ObjectFeatures]) -> Floats:
-    """Candidates (the kinds one after another) x objects: the distance to the nearest view."""
-    measures: dict[str, Callable[[Floats], Floats]] = {
-        kind: texture.NearestKeypoint(rows) if kind == "texture" else partial(_chi_square, rows)
-        for kind, rows in candidates.items()
+    """Candidates (one descriptor's after another's) x objects: the distance to the nearest view."""
+    measures = {
+        name: matching.NearestHistogram(rows)
+        if DESCRIPTORS[name].mirror is None
+        else matching.NearestLocal(rows)
+        for name, rows in candidates.items()
         if len(rows)
     }
     table = np.empty((sum(map(len, candidates.values())), len(objects)), np.float32)
 
     def fill(start: int) -> None:
         columns = [
-            np.concatenate([measure(each.views(kind)) for kind, measure in measures.items()])
+            np.concatenate([measure(each.views(name)) for name, measure in measures.items()])
             for each in objects[start : start + _BATCH]
         ]
         table[:, start : start + _BATCH] = np.transpose(columns)
@@ -117,9 +140,3 @@ def distances(candidates: dict[str, Floats], objects: Sequence[ObjectFeatures]) 
     for _ in progress(in_threads(fill, starts), "Matching features", len(starts)):
         pass
     return table
-
-
-def _chi_square(candidates: Floats, views: Floats) -> Floats:
-    terms = np.square(candidates - views[:, None])
-    terms /= candidates + (views[:, None] + np.float32(1e-12))
-    return np.asarray(terms.sum(axis=2).min(axis=0))

@@ -9,7 +9,13 @@ from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold
 
 from seealike.errors import InputError
-from seealike.models.boosting.features import KINDS, ObjectFeatures, distances, duplicate_groups
+from seealike.models.boosting.features import (
+    DESCRIPTORS,
+    KINDS,
+    ObjectFeatures,
+    distances,
+    duplicate_groups,
+)
 from seealike.models.boosting.rules import COLUMNS, Rules, Scores
 from seealike.models.boosting.stumps import SortedDistances
 from seealike.work import parallel_map
@@ -18,8 +24,8 @@ ROUNDS = 400
 _LEARNING_RATE = 0.5
 _OFFERED = 0.1  # The share of the examples whose features compete in one round.
 _FEWEST_OFFERED = 4
-_MOST_CANDIDATES = 20_000  # Of one kind: all the keypoints of the paper's 200 examples.
-_MOST_DISTANCES = 100_000_000  # Of one kind, at six bytes each.
+_MOST_CANDIDATES = 20_000  # Of one descriptor: all the keypoints of the paper's 200 examples.
+_MOST_DISTANCES = 100_000_000  # Of one descriptor, at six bytes each.
 
 
 class Pool:
@@ -41,16 +47,17 @@ class Pool:
         self.truth = np.arange(len(self.objects)) < len(positives)
         most = min(_MOST_CANDIDATES, _MOST_DISTANCES // len(self.objects))
         self._vectors, origins = {}, []
-        for kind in KINDS:
-            offers = [each.candidates(kind) for each in positives]
+        for name, descriptor in DESCRIPTORS.items():
+            offers = [each.candidates(name) for each in positives]
             example = np.repeat(np.arange(len(offers)), [len(rows) for rows in offers])
             drawn = np.random.default_rng(seed).permutation(len(example))
-            kept = np.sort(drawn[: most if kind in kinds else 0])
-            self._vectors[kind] = np.concatenate(offers)[kept]
-            origin = pd.DataFrame({"feature": kind, "example": example[kept]})
-            if kind == "texture":
-                origin[["x", "y", "size"]] = np.concatenate([p.places for p in positives])[kept]
-            origins.append(origin.reset_index(names="row"))
+            kept = np.sort(drawn[: most if descriptor.kind in kinds else 0])
+            self._vectors[name] = np.concatenate(offers)[kept]
+            places = np.concatenate([each.places(name) for each in positives])[kept]
+            origin = pd.DataFrame(places, columns=["x", "y", "size"]).reset_index(names="row")
+            origins.append(
+                origin.assign(feature=descriptor.kind, descriptor=name, example=example[kept])
+            )
         self._candidates = pd.concat(origins, ignore_index=True)
         self._distances = SortedDistances(distances(self._vectors, self.objects))
 
@@ -81,8 +88,8 @@ class Pool:
         table = table.assign(vote=stumps.vote, threshold=stumps.threshold, error=stumps.error)
         table = table.assign(round=table.index + 1, spread=chosen[:, used].std(axis=1, dtype=float))
         vectors = {
-            kind: self._vectors[kind][table.loc[table["feature"] == kind, "row"].to_numpy()]
-            for kind in KINDS
+            name: rows[table.loc[table["descriptor"] == name, "row"].to_numpy()]
+            for name, rows in self._vectors.items()
         }
         rules = Rules(table[COLUMNS], vectors)
         return rules, rules.tally(chosen)

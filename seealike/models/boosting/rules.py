@@ -2,7 +2,8 @@
 
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,11 +13,14 @@ from numpy.typing import NDArray
 
 from seealike.errors import InputError
 from seealike.files import StrPath, atomic
-from seealike.models.boosting.features import KINDS, VERSION, WIDTHS, ObjectFeatures, distances
-from seealike.models.boosting.texture import Floats
+from seealike.models.boosting.features import DESCRIPTORS, VERSION, ObjectFeatures, distances
+from seealike.models.boosting.matching import Floats
 
 Scores = NDArray[np.float64]
-COLUMNS = ["round", "feature", "example", "vote", "threshold", "spread", "error", "x", "y", "size"]
+COLUMNS = [
+    *("round", "feature", "descriptor", "example", "x", "y", "size"),
+    *("vote", "threshold", "spread", "error"),
+]
 _LARGEST_FILE = 200_000_000  # Unpacked. A model of 400 rounds takes 250 kB.
 
 
@@ -27,14 +31,14 @@ class Rules:
     table: pd.DataFrame
     """A row of `COLUMNS` for each rule."""
     vectors: dict[str, Floats]
-    """For each kind, the features of its rules, in the table's order."""
+    """For each descriptor, the features of its rules, in the table's order."""
 
     def score(self, objects: Sequence[ObjectFeatures]) -> Scores:
         distinct, rows, count = {}, np.zeros(len(self.table), np.intp), 0
-        for kind, vectors in self.vectors.items():
-            distinct[kind], which = np.unique(vectors, axis=0, return_inverse=True)
-            rows[self.table["feature"] == kind] = count + which
-            count += len(distinct[kind])
+        for name, vectors in self.vectors.items():
+            distinct[name], which = np.unique(vectors, axis=0, return_inverse=True)
+            rows[self.table["descriptor"] == name] = count + which
+            count += len(distinct[name])
         return self.tally(distances(distinct, objects)[rows])
 
     def tally(self, rule_distances: Floats) -> Scores:
@@ -56,31 +60,37 @@ class Rules:
             np.savez_compressed(file, allow_pickle=False, **arrays)
 
     @classmethod
-    def load(cls, path: StrPath, *extras: str) -> tuple["Rules", list[NDArray[Any]]]:
-        try:
-            with zipfile.ZipFile(path) as archive:
-                _require(sum(entry.file_size for entry in archive.filelist) < _LARGEST_FILE)
-            with np.load(path, allow_pickle=False) as file:
-                if file["version"] != VERSION:
-                    raise InputError(
-                        f"{path} was trained on features of another release. Train it again."
-                    )
-                table = pd.DataFrame({name: file[name] for name in COLUMNS})
-                rules = cls(table, {kind: file[kind].astype(np.float32) for kind in KINDS})
-                rules._check()
-                return rules, [file[name] for name in extras]
-        except InputError:
-            raise
-        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
-            raise InputError(f"{path} is not a model saved by seealike, or is damaged.") from None
+    def read(cls, file: Mapping[str, NDArray[Any]]) -> "Rules":
+        table = pd.DataFrame({name: file[name] for name in COLUMNS})
+        rules = cls(table, {name: file[name].astype(np.float32) for name in DESCRIPTORS})
+        rules._check()
+        return rules
 
     def _check(self) -> None:
         numbers = self.table[["vote", "spread", "threshold"]].to_numpy(float)
         _require(np.isfinite(numbers).all() and (numbers[:, :2] > 0).all())
-        _require(self.table["feature"].isin(KINDS).all())
-        for kind, vectors in self.vectors.items():
-            _require(vectors.shape == ((self.table["feature"] == kind).sum(), WIDTHS[kind]))
+        _require(self.table["descriptor"].isin(list(DESCRIPTORS)).all())
+        for name, vectors in self.vectors.items():
+            _require(
+                vectors.shape == ((self.table["descriptor"] == name).sum(), DESCRIPTORS[name].width)
+            )
             _require(np.isfinite(vectors).all())
+
+
+@contextmanager
+def model_file(path: StrPath) -> Iterator[Mapping[str, NDArray[Any]]]:
+    """A saved model's arrays. Anything amiss in them, within the block, names the file."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            _require(sum(entry.file_size for entry in archive.filelist) < _LARGEST_FILE)
+        with np.load(path, allow_pickle=False) as file:
+            if file["version"] != VERSION:
+                raise InputError(f"{path} was trained on another release's features. Train again.")
+            yield file
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
+        raise InputError(f"{path} is not a model saved by seealike, or is damaged.") from None
 
 
 def _require(condition: object) -> None:

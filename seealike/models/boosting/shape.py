@@ -1,44 +1,75 @@
-"""Shape: one log-polar histogram of the outline, about its centre (after Belongie et al. 2002)."""
+"""Shape: log-polar histograms of the outline (shape contexts; Belongie, Malik & Puzicha 2002)."""
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from seealike.models.boosting.matching import Floats
 from seealike.stimuli.framing import Framed
+
+Points = NDArray[np.complex128]
 
 RINGS, SECTORS = 6, 16
 _INNER, _OUTER = 0.35, 1.8  # The rings' range, in mean radii of the outline.
 _TILTS = np.radians([0, -12, 12, -24, 24])
+
+_LOCAL_RADII = (0.05, 0.1, 0.17, 0.26, 0.36)  # Shares of the frame. Counting fades out at the last.
+_LOCAL_SECTORS = 12
+_LOCAL_STEP = 6
+MIRROR = np.arange(4 * _LOCAL_SECTORS).reshape(4, -1)[:, ::-1].ravel()
+"""Each bin of a local context in the mirror image."""
+
 _POINTS = 300
 _WHISKER = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 
 
-def shape_contexts(framed: Framed) -> NDArray[np.float32]:
-    """A histogram that sums to 1 for each view: as it stands first, then tilted and mirrored."""
-    if not framed.mask.any():
-        return np.zeros((1, RINGS * SECTORS), np.float32)
-    points = outline(framed)
-    radius = np.maximum(np.abs(points) / max(np.abs(points).mean(), 1e-9), _INNER)
-    ring = np.clip(RINGS * np.log(radius / _INNER) / np.log(_OUTER / _INNER) - 0.5, 0, RINGS - 1)
-    in_ring = np.maximum(0, 1 - np.abs(ring - np.arange(RINGS)[:, None]))
-
-    turn = (np.angle(points) + _TILTS[:, None]) * SECTORS / (2 * np.pi)
-    apart = np.abs(turn[..., None] % SECTORS - np.arange(SECTORS))
-    in_sector = np.maximum(0, 1 - np.minimum(apart, SECTORS - apart))
-    views = in_ring @ in_sector / len(points)
-    mirrored = views[..., (SECTORS // 2 - np.arange(SECTORS)) % SECTORS]
-    return np.concatenate([views, mirrored], dtype=np.float32).reshape(-1, RINGS * SECTORS)
-
-
-def outline(framed: Framed) -> NDArray[np.complex128]:
-    """Evenly spaced points on the outline, as x + iy from the centre of the object's area."""
+def outline(framed: Framed) -> tuple[Points, complex]:
+    """Evenly spaced points on the outline, and the centre of its area, as x + iy from 0 to 1."""
     mask = framed.mask.view(np.uint8)
+    if not mask.any():
+        return np.zeros(0, complex), 0
     # Antennae, threads and fur make an outline long, and one collection trims what another keeps.
     body = cv2.morphologyEx(mask, cv2.MORPH_OPEN, _WHISKER)
     solid = body if body.sum() > 0.8 * mask.sum() else mask
     contours = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
-    loops = [contour[:, 0] @ np.array([1, 1j]) for contour in contours]
+    loops = [(contour[:, 0] + 0.5) @ np.array([1, 1j]) / len(mask) for contour in contours]
     along = np.concatenate([np.abs(loop - np.roll(loop, 1)) for loop in loops]).cumsum()
     picks = np.searchsorted(along, (np.arange(_POINTS) + 0.5) / _POINTS * along[-1])
     rows, columns = np.nonzero(solid)
-    return np.asarray(np.concatenate(loops)[picks] - complex(columns.mean(), rows.mean()))
+    centre = complex(columns.mean() + 0.5, rows.mean() + 0.5) / len(mask)
+    return np.concatenate(loops)[picks], centre
+
+
+def whole_contexts(points: Points, centre: complex) -> Floats:
+    """Histograms about the centre that sum to 1: as it stands first, then tilted and mirrored."""
+    if not len(points):
+        return np.zeros((1, RINGS * SECTORS), np.float32)
+    offsets = points - centre
+    radius = np.maximum(np.abs(offsets) / max(np.abs(offsets).mean(), 1e-9), _INNER)
+    ring = np.clip(RINGS * np.log(radius / _INNER) / np.log(_OUTER / _INNER) - 0.5, 0, RINGS - 1)
+    views = _counts(offsets * np.exp(1j * _TILTS[:, None]), ring, RINGS, SECTORS) / len(points)
+    return np.concatenate([views, views[..., ::-1]], dtype=np.float32).reshape(-1, RINGS * SECTORS)
+
+
+def local_contexts(points: Points) -> tuple[NDArray[np.uint8], Floats]:
+    """Histograms of the outline near some of its points, and their x, y and width."""
+    origins = points[::_LOCAL_STEP]
+    offsets = points - origins[:, None]
+    ring = np.interp(np.abs(offsets), _LOCAL_RADII, range(len(_LOCAL_RADII)))
+    rings = len(_LOCAL_RADII) - 1
+    ring[offsets == 0] = rings  # The origin lies in no direction from itself.
+    counts = _counts(offsets, ring, rings, _LOCAL_SECTORS).reshape(-1, len(MIRROR))
+    scaled = np.rint(255 * counts / counts.max(axis=1, keepdims=True, initial=1)).astype(np.uint8)
+    width = np.full(len(origins), 2 * _LOCAL_RADII[-2])
+    return scaled, np.stack([origins.real, origins.imag, width], axis=1, dtype=np.float32)
+
+
+def _counts(offsets: Points, ring: NDArray[np.float64], rings: int, sectors: int) -> Floats:
+    """Origins x rings x sectors, each point shared between its neighbouring bins.
+
+    Sectors run round from straight down, so that reversing them mirrors the outline.
+    """
+    in_ring = np.maximum(0, 1 - np.abs(ring[..., None, :] - np.arange(rings)[:, None]))
+    turn = (np.angle(-1j * offsets) * sectors / (2 * np.pi) - 0.5) % sectors
+    apart = np.abs(turn[..., None].astype(np.float32) - np.arange(sectors, dtype=np.float32))
+    return in_ring.astype(np.float32) @ np.maximum(0, 1 - np.minimum(apart, sectors - apart))

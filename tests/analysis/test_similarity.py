@@ -1,0 +1,88 @@
+import shutil
+
+import pandas as pd
+import pytest
+from PIL import Image
+
+from seealike.analysis.statistics import detection
+from seealike.stimuli.drawings import draw_collection
+
+QUICK = ("--rounds", 30, "--folds", 3)
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory, run):
+    """A messy collection, and the output of training on it."""
+    folder = tmp_path_factory.mktemp("similarity")
+    draw_collection(folder, 1, examples=7, objects=6, negatives=12)
+    (folder / "objects" / "é").mkdir()
+    shutil.move(folder / "teddy" / "teddy-007.jpg", folder / "objects" / "é" / "new.jpg")
+    shutil.copy(folder / "teddy" / "teddy-001.jpg", folder / "objects" / "seen.jpg")
+    shutil.copy(folder / "teddy" / "teddy-002.jpg", folder / "negatives" / "stray.jpg")
+    Image.new("RGBA", (30, 30)).save(folder / "teddy" / "blank.png")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(detection, "DRAWS", 50)
+        inputs = ("--targets", folder / "teddy", "--negatives", folder / "negatives")
+        return folder, run(
+            "similarity", *inputs, "--score", folder / "objects", "--out", folder / "out", *QUICK
+        )
+
+
+def test_the_report_ranks_a_folder_and_shows_the_chosen_features(trained):
+    out = trained[0] / "out"
+    scores = pd.read_csv(out / "scores.csv")
+    assert list(scores) == ["stimulus", "score"]
+    assert set(scores["stimulus"][:2]) == {"é/new.jpg", "seen.jpg"}
+    results = pd.read_csv(out / "results.csv").set_index(["observer", "metric"])
+    assert len(results) == 8
+    assert results.loc[("boost", "eer_accuracy"), "value"] > 0.8
+    assert pd.read_csv(out / "chosen_features.csv")["example"].str.startswith("teddy-").all()
+    assert "% of the vote" in (out / "report.html").read_text(encoding="utf-8")
+
+
+def test_misleading_pictures_are_left_out_and_named(trained):
+    held_out = pd.read_csv(trained[0] / "out" / "held_out.csv")
+    assert held_out["target"].value_counts().to_dict() == {True: 6, False: 12}
+    assert "blank.png" in trained[1]
+    assert "stray.jpg" in trained[1]
+
+
+def test_a_training_picture_is_ranked_by_its_held_out_score(trained):
+    scores, held_out = (
+        pd.read_csv(trained[0] / "out" / f"{name}.csv", index_col="stimulus")
+        for name in ("scores", "held_out")
+    )
+    assert scores.loc["seen.jpg", "score"] == held_out.loc["teddy-001.jpg", "boost"]
+
+
+def test_the_saved_model_gives_the_same_scores(trained, run, tmp_path):
+    folder = trained[0]
+    run(
+        "similarity",
+        "--model",
+        folder / "out" / "model.npz",
+        "--score",
+        folder / "objects",
+        "--out",
+        tmp_path,
+    )
+    first, again = (
+        pd.read_csv(place / "scores.csv", index_col="stimulus").drop("seen.jpg")
+        for place in (folder / "out", tmp_path)
+    )
+    pd.testing.assert_frame_equal(first, again)
+
+
+def test_mistakes_are_named(trained, run, tmp_path):
+    bears = trained[0] / "teddy"
+
+    def refused(*arguments):
+        return run("similarity", *arguments, "--out", tmp_path / "out", fails=True)
+
+    assert "--negatives" in refused("--targets", bears)
+    assert "holds no images" in refused("--targets", bears, "--negatives", tmp_path)
+    assert "also a target" in refused("--targets", bears, "--negatives", bears)
+    (tmp_path / "broken.png").write_text("not a picture")
+    assert "broken.png cannot be read" in refused("--targets", bears, "--negatives", tmp_path)
+    assert "not a model" in refused("--model", tmp_path / "broken.png", "--score", bears)
+    assert not list((tmp_path / "out").iterdir())
