@@ -26,7 +26,7 @@ class FilterBank:
     """Square filters of odd size. Each is unchanged, or only changes sign, under a half turn."""
 
     def __init__(self, filters: Sequence[NDArray[Any]]) -> None:
-        self.radius = radius = max(map(len, filters)) // 2
+        self.radius = radius = max(LANES, *map(len, filters)) // 2  # A row fills a vector.
         bank = np.array([np.pad(each, radius - len(each) // 2) for each in filters])
         self._mixing = np.zeros((len(bank), 2, 2), np.int64)  # Two (part, sign) for each filter.
         groups: list[tuple[int, int, int]] = []
@@ -101,7 +101,7 @@ def _correlate(
     height, filters, width = out.shape
     radius = (len(padded) - height) // 2
     span = -(-width // _RUN) * _RUN
-    stride = span + 2 * radius
+    length, stride = padded.shape[1], -(-(span + 2 * radius) // LANES) * LANES
     folds = np.zeros((2 * radius + 2, stride), np.float32)
     parts = np.empty((_GROUP * len(groups), span), np.float32)
     sources = np.empty((len(taps), 2), np.int64)
@@ -112,10 +112,12 @@ def _correlate(
 
     for y in range(height):
         for j in range(radius + 1):
-            below, above = padded[y + radius + j], padded[y + radius - j]
-            even, odd = folds[2 * j], folds[2 * j + 1]
-            for x in range(len(below)):
-                even[x], odd[x] = below[x] + above[x], below[x] - above[x]
+            below, above = (y + radius + j) * length, (y + radius - j) * length
+            for start in range(0, length, LANES):
+                x = min(start, length - LANES)
+                lower, upper = load(padded, below + x), load(padded, above + x)
+                store(folds, 2 * j * stride + x, lower + upper)
+                store(folds, (2 * j + 1) * stride + x, lower - upper)
 
         for x in range(0, span, _RUN):
             for group in range(len(groups)):
