@@ -104,6 +104,20 @@ def transpose(_: Any, source: Any, at: Any, step: Any, target: Any, to: Any, str
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Start bringing this element into the cache. It may lie beyond the array."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+        arguments = [address, *map(ir.IntType(32), (0, 2, 1))]  # To read, soon, as data.
+        kind = ir.FunctionType(ir.VoidType(), [each.type for each in arguments])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, arguments)
+
+    return types.void(array, types.intp), emit
+
+
+@intrinsic
 def splat(_: Any, value: Any) -> Any:
     """`value` in every lane."""
 

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from seealike.models.compiled import compiled
 from seealike.models.nearest import ByteWords
 from seealike.models.resizing import Floats
+from seealike.models.word_search import FloatWords
 
 Words = NDArray[np.uint16]
 
@@ -41,15 +42,10 @@ class Vocabulary:
 
     def nearest(self, descriptors: NDArray[Any]) -> Words:
         """The nearest word to each descriptor; descriptors lie along the last axis."""
-        rows = descriptors.reshape(-1, descriptors.shape[-1])
-        if self.words.dtype == np.uint8:
-            found = self._bytes.nearest(np.ascontiguousarray(rows))
-        else:
-            found = np.empty(len(rows), np.uint16)
-            for start in range(0, len(rows), _BLOCK):
-                block = slice(start, start + _BLOCK)
-                found[block] = self._scores(rows[block]).argmin(axis=1)
-        return found.reshape(descriptors.shape[:-1])
+        if self.words.dtype != np.uint8:
+            return self._search.nearest(descriptors)
+        rows = np.ascontiguousarray(descriptors.reshape(-1, descriptors.shape[-1]))
+        return self._bytes.nearest(rows).reshape(descriptors.shape[:-1])
 
     def soft_histogram(self, rows: NDArray[Any], sigma: float, most: int | None = None) -> Floats:
         """Each row's one vote, shared among its `most` nearest words by a Gaussian of distance.
@@ -82,6 +78,10 @@ class Vocabulary:
         return ByteWords(self.words.astype(np.int16))
 
     @cached_property
+    def _search(self) -> FloatWords:
+        return FloatWords(self.words.astype(np.float32))
+
+    @cached_property
     def _floats(self) -> tuple[Floats, Floats]:
         return np.ascontiguousarray(-2 * self.words.T), (self.words**2).sum(axis=1)
 
@@ -93,7 +93,8 @@ def learn_words(samples: NDArray[Any], size: int, rng: np.random.Generator) -> N
         return words
     if samples.dtype == np.uint8:  # Grey images leave the colour part of dense SIFT empty.
         samples = np.ascontiguousarray(samples[:, : np.flatnonzero(samples.any(axis=0))[-1] + 1])
-    centres, counts = words[:, : samples.shape[1]], np.zeros(size)
+    centres = words[:, : samples.shape[1]]
+    counts: NDArray[np.intp] = np.zeros(size, np.intp)
     values, everyone = samples.astype(np.float32), np.arange(len(samples))
     for _ in range(ROUNDS):
         unused = counts == 0
