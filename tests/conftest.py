@@ -7,6 +7,8 @@ from click.testing import CliRunner
 
 from seealike.cli import main
 
+pytest_plugins = ["tests.webapp.postgres"]
+
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):

@@ -8,15 +8,18 @@ import click
 @click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets others in.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
 @click.option("--behind-proxy", is_flag=True, help="Trust one proxy's X-Forwarded-* headers.")
-def command(studies: tuple[Path, ...], host: str, port: int, behind_proxy: bool) -> None:
+@click.option("--quiet", is_flag=True, help="Print no addresses, and no first password.")
+def command(
+    studies: tuple[Path, ...], host: str, port: int, behind_proxy: bool, quiet: bool
+) -> None:
     """Serve studies to participants, each with its dashboard."""
     from seealike.webapp import server
 
     host, port = server.free_address(host, port)
     prepared = server.prepare(studies)
     shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    for study in prepared:
-        address = f"http://[{shown}]:{port}" if ":" in shown else f"http://{shown}:{port}"
-        click.echo("\n".join(server.announce(study, address)))
-    click.echo("Press Ctrl+C to stop.")
+    address = f"http://[{shown}]:{port}" if ":" in shown else f"http://{shown}:{port}"
+    if not quiet:
+        lines = [line for study in prepared for line in server.announce(study, address)]
+        click.echo("\n".join([*lines, "Press Ctrl+C to stop."]))
     server.serve(prepared, host, port, behind_proxy)

@@ -14,6 +14,7 @@ from seealike.webapp.tasks.base import Json
 
 # Someone who joins and goes no further gives up their share of the balance soon.
 _UNSTARTED_SECONDS = 300
+_FLOOD = 20
 STARTED = STAGES[STAGES.index("trials") :]
 
 
@@ -24,11 +25,6 @@ def assign(site: Site, kind: str, rng: np.random.Generator) -> tuple[str, Json]:
     runs = dict(db.session.execute(stored).all())
     fewest = min(runs.get(arm, 0) for arm in site.layout.arms)
     arms = [arm for arm in site.layout.arms if runs.get(arm, 0) == fewest]
-    if len(arms) > 1:
-        # Empty joins may have evened the count; those who really take part settle a tie.
-        started = _started_by_arm(site, kind)
-        fewest = min(started.get(arm, 0) for arm in arms)
-        arms = [arm for arm in arms if started.get(arm, 0) == fewest]
     arm = arms[rng.integers(len(arms))]
     return arm, site.task.plan(site.layout, arm, _tally(site, kind, arm).units, rng)
 
@@ -60,10 +56,37 @@ def release_idle(site: Site) -> None:
         hold(site, run, False)
 
 
+def release_overtaken(site: Site, finisher: Run) -> None:
+    """Whoever stayed on the first page during another's whole run is not coming."""
+    stuck = select(Run).filter_by(
+        design_id=site.design.id, holding=True, outcome="", stage=STAGES[0]
+    )
+    earlier = stuck.where(Run.kind == finisher.kind, Run.seen_at < finisher.joined_at)
+    for run in db.session.scalars(earlier).all():
+        hold(site, run, False)
+
+
+def is_flooded(site: Site, newcomer: Run) -> bool:
+    """Whether most recent joins came to nothing.
+
+    A newcomer counts in the balance at once, so that a crowd arriving together is spread evenly.
+    In a flood that would leave real people's assignment to chance, so they count from their
+    second page.
+    """
+    recent = select(Run.stage, Run.holding).filter_by(design_id=site.design.id, kind=newcomer.kind)
+    recent = recent.where(Run.joined_at > newcomer.joined_at - 3 * _UNSTARTED_SECONDS)
+    rows = db.session.execute(
+        recent.where(Run.number.between(newcomer.number - 200, newcomer.number - 1))
+    ).all()
+    empty = sum(stage == STAGES[0] and not holding for stage, holding in rows)
+    return empty >= _FLOOD and empty > len(rows) / 2
+
+
 def places_taken(site: Site) -> int:
     """People who have reached the trials, less those who left or were excluded."""
     release_idle(site)
-    return sum(_started_by_arm(site, "human").values())
+    held = select(func.count(Run.id)).filter_by(design_id=site.design.id, holding=True)
+    return db.session.scalars(held.where(Run.kind == "human", Run.stage.in_(STARTED))).one()
 
 
 def is_full(site: Site) -> bool:
@@ -72,13 +95,6 @@ def is_full(site: Site) -> bool:
     if recruiting.places is None or recruiting.via in ("prolific", "mturk"):
         return False
     return places_taken(site) >= recruiting.places
-
-
-def _started_by_arm(site: Site, kind: str) -> dict[str, int]:
-    counts = select(Run.arm, func.count()).filter_by(
-        design_id=site.design.id, kind=kind, holding=True
-    )
-    return dict(db.session.execute(counts.where(Run.stage.in_(STARTED)).group_by(Run.arm)).all())
 
 
 def _tally(site: Site, kind: str, arm: str) -> Tally:

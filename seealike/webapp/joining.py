@@ -40,7 +40,7 @@ def arrive(site: Site, query: dict[str, str]) -> Arrival:
 
 
 def find(site: Site, token: str) -> tuple[Run, Token] | None:
-    query = select(Run, Token).join(Token).where(Token.hash == hashed(token))
+    query = select(Run, Token).join(Token).where(Token.hash == _token_hash(site, token))
     found = db.session.execute(query.where(Run.design_id == site.design.id)).first()
     return None if found is None else (found[0], found[1])
 
@@ -61,7 +61,7 @@ def recognise(site: Site, token: str, arrival: Arrival) -> Run | None:
         may_erase = False
     else:
         raise Refusal("already_joined")
-    db.session.merge(Token(hash=hashed(token), run_id=run.id, may_erase=may_erase))
+    db.session.merge(Token(hash=_token_hash(site, token), run_id=run.id, may_erase=may_erase))
     identity.ids = arrival.ids
     if proof:
         identity.proofs = {proof: may_erase} | identity.proofs
@@ -96,8 +96,9 @@ def join(site: Site, token: str, arrival: Arrival, kind: str, wording: str, devi
             run.excluded, run.reason = True, arrival.excluded
         db.session.add(run)
         db.session.flush()
-        quality.settle(site, run)
-        db.session.merge(Token(hash=hashed(token), run_id=run.id, may_erase=True))
+        if not balance.is_flooded(site, run):
+            quality.settle(site, run)
+        db.session.merge(Token(hash=_token_hash(site, token), run_id=run.id, may_erase=True))
         if arrival.person or arrival.ids:
             _identify(site, run, arrival)
         return run
@@ -107,8 +108,13 @@ def new_token(site: Site, run_id: int) -> str:
     """Another key to a run, for someone who lost theirs. The study's address + #token opens it."""
     token = secrets.token_urlsafe(32)
     with site.locked():
-        db.session.add(Token(hash=hashed(token), run_id=run_id, may_erase=True))
+        db.session.add(Token(hash=_token_hash(site, token), run_id=run_id, may_erase=True))
     return token
+
+
+def _token_hash(site: Site, token: str) -> str:
+    """Studies may share a database, and one's token must mean nothing to another."""
+    return hashed(f"{site.study_id} {token}")
 
 
 def _identify(site: Site, run: Run, arrival: Arrival) -> None:

@@ -24,9 +24,15 @@ exclude = []
 
 def new_study(task: str, folder: StrPath, preset: str | None = None) -> Path:
     """Write a commented study.toml with the papers' settings."""
-    path, kind = Path(folder, "study.toml"), task_class(task)
+    path = Path(folder, "study.toml")
     if path.exists():
         raise InputError(f"{path} already exists.")
+    write_text(path, study_text(task, name_from(path.resolve().parent.name), preset))
+    return path
+
+
+def study_text(task: str, name: str, preset: str | None = None) -> str:
+    kind = task_class(task)
     preset = preset or next(iter(kind.presets))
     if preset not in kind.presets:
         known = some(kind.presets, 20)
@@ -34,12 +40,10 @@ def new_study(task: str, folder: StrPath, preset: str | None = None) -> Path:
     words = {**texts.COMMON, **kind.texts}
     shown = [key for key in ("consent", "instructions", "debrief") if key in words]
     passages = "".join(f'{key} = """\n{words[key]}\n"""\n' for key in shown)
-    write_text(
-        path,
-        f"""\
+    return f"""\
 # A seealike study. `seealike check` lists its problems, and `seealike serve` runs it.
 format = 1
-name = "{name_from(path.absolute().parent.name)}"  # For its address, and for naming participants.
+name = "{name}"  # For its address, and for naming participants.
 title = "How do pictures look to you?"
 language = "en"
 seed = 1  # With the images, this decides the design.
@@ -52,6 +56,4 @@ seed = 1  # With the images, this decides the design.
 [texts]
 {passages}
 {_QUALITY}
-{recruiting()}""",
-    )
-    return path
+{recruiting()}"""

@@ -73,6 +73,7 @@ def finish(site: Site, run: Run) -> None:
         run.stage, run.code = "debrief", "".join(secrets.choice(_CODE_LETTERS) for _ in range(8))
         quality.store_measures(site, run, record)
         _end(site, run, "completed")
+        balance.release_overtaken(site, run)
 
 
 def turn_away(site: Site, run: Run) -> None:

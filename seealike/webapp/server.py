@@ -8,7 +8,6 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from wsgiref.types import WSGIApplication
 
 import httpx
@@ -103,10 +102,10 @@ def in_background(paths: Sequence[StrPath], port: int = 0) -> Iterator[str]:
     """Serve studies from another process, on loopback, and yield the server's address."""
     studies = prepare(paths)
     host, port = free_address("127.0.0.1", port)
-    files = [str(Path(study.path)) for study in studies]
-    command = [sys.executable, "-m", "seealike", "serve", *files, "--port", str(port)]
+    files = [str(study.path) for study in studies]
+    command = [sys.executable, "-m", "seealike", "serve", *files, "--port", str(port), "--quiet"]
     address = f"http://{host}:{port}"
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command) as process:
         try:
             _await_health(address, process)
             yield address

@@ -55,7 +55,7 @@ export function rank(pictures, blanks, label) {
         const given = highestFirst[index];
         const thumbnail = pictures[ranks.indexOf(given)]?.cloneNode() ?? "";
         slot.replaceChildren(thumbnail, element("b", {}, String(given)));
-        slot.classList.toggle("filled", thumbnail !== "");
+        slot.classList.toggle("filled", ranks.includes(given));
         slot.classList.toggle("awaited", given === highestFree());
       });
       undo.disabled = !history.length;

@@ -41,7 +41,7 @@ def plan_run(details: Json, arm: str, seen: Sequence[int], rng: np.random.Genera
 def _choose(
     queue: list[int], trials: list[list[int]], seen: Sequence[int], count: int
 ) -> list[int]:
-    """The first `count` of the queue. Among equally seen trials, those with new objects go first."""
+    """The first `count` of the queue. Of equally seen trials, those with new objects go first."""
     level = seen[queue[count - 1]]
     chosen = [unit for unit in queue[:count] if seen[unit] < level]
     met = {picture for unit in chosen for picture in trials[unit]}
