@@ -6,7 +6,7 @@ addEventListener("DOMContentLoaded", () => {
   const eye = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
   const tick = document.documentElement.appendChild(document.createElement("i"));
   tick.style.cssText = "position: fixed; top: 0; height: 1px; visibility: hidden";
-  const log = (window.observed = { changes: [], frames: [] });
+  const log = (window.observed = { changes: [] });
   let frame = 0;
   let last = "blank";
 
@@ -29,7 +29,6 @@ addEventListener("DOMContentLoaded", () => {
 
   requestAnimationFrame(function next(time) {
     frame = time;
-    if (log.frames.length < 2000) log.frames.push(time);
     tick.style.width = tick.style.width === "1px" ? "2px" : "1px";
     requestAnimationFrame(next);
   });

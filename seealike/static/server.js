@@ -2,6 +2,8 @@
 
 import { notice } from "./page.js";
 
+const SILENCE_MS = 20_000;
+
 /** The server understood and said no, so asking again would not help. */
 export class Refusal extends Error {
   /** @param {{error: string, missing?: number[]}} body */
@@ -68,13 +70,32 @@ export async function persist(attempt) {
   }
 }
 
-/** A picture's bytes, however long they take. @param {string} address */
+/**
+ * A picture's bytes, however long they take. Only a connection that falls silent is begun again.
+ * @param {string} address
+ */
 export function download(address) {
   return persist(async () => {
-    const response = await fetch(address, { credentials: "omit" });
-    if (!response.ok || !response.headers.get("Content-Type")?.startsWith("image/")) {
-      throw new Error(`HTTP ${response.status}`);
+    const connection = new AbortController();
+    const watch = () => setTimeout(() => connection.abort(), SILENCE_MS);
+    let watchdog = watch();
+    try {
+      const { signal } = connection;
+      const response = await fetch(address, { credentials: "omit", priority: "low", signal });
+      const type = response.headers.get("Content-Type") ?? "";
+      if (!response.ok || !response.body || !type.startsWith("image/")) {
+        throw new Error(`HTTP ${response.status}`);
+      }
+      const reader = response.body.getReader();
+      const parts = [];
+      for (let part; !(part = await reader.read()).done; ) {
+        parts.push(part.value);
+        clearTimeout(watchdog);
+        watchdog = watch();
+      }
+      return new Blob(parts, { type });
+    } finally {
+      clearTimeout(watchdog);
     }
-    return response.blob();
   });
 }

@@ -29,8 +29,10 @@ def _random_phases(height: int, width: int, seed: int) -> NDArray[np.complex128]
     # Phases taken from real noise have the symmetry that keeps the result real.
     phases = np.angle(np.fft.rfft2(np.random.default_rng(seed).standard_normal((height, width))))
     phases[0, 0] = 0
-    return np.exp(1j * phases)
+    turns: NDArray[np.complex128] = np.exp(1j * phases)
+    return turns
 
 
 def _as_pixels(values: NDArray[np.floating]) -> Pixels:
-    return np.clip(np.rint(values), 0, 255).astype(np.uint8)
+    pixels: Pixels = np.clip(np.rint(values), 0, 255).astype(np.uint8)
+    return pixels

@@ -35,7 +35,7 @@ def boundary_strength(pixels: Pixels) -> Plane:
             half_size.append(np.stack([_halved(plane) for plane in _bin_planes(axis, 56, 200)]))
     contrast = _contrast(np.stack(list(_bin_planes(lightness, 0, 255))))
     contrast += _enlarged(_contrast(np.concatenate(half_size)), lightness.shape)
-    strength = contrast.max(axis=0)
+    strength: Plane = contrast.max(axis=0)
     # The pairs of orientations that share a compass direction lie 11.25 degrees either side of it.
     direction = contrast.reshape(4, 2, *strength.shape).sum(axis=1).argmax(axis=0)
     peaks = ridges(strength, direction) & (strength > 0.01)

@@ -38,9 +38,9 @@ class Rehearsal:
     def shown(self, record):
         return self.task.present(self.layout, record, str)
 
-    def simulated(self, record):
+    def simulated(self, record, traits=None):
         places = {str(place): place for place in range(len(self.layout.pictures))}
-        return self.task.simulate(self.layout, self.shown(record), places, None, self.rng)
+        return self.task.simulate(self.layout, self.shown(record), places, traits, self.rng)
 
     def answer(self, record, step, answer):
         record.answers[step] = self.task.accept(self.layout, record.plan, step, answer)
@@ -205,6 +205,17 @@ def test_the_staircase_settles_near_its_accuracy(tmp_path):
     table = Rehearsal(write_study(tmp_path, settings, "abcdef", each=50, side=4)).table(8)
     late = table[table["trial"] > 100]
     assert (late["truth"] == late["response"]).mean() == pytest.approx(0.65, abs=0.04)
+
+
+def test_simulated_people_do_better_on_images_said_to_be_easy(tmp_path):
+    study = Rehearsal(write_study(tmp_path, FLASH, each=100, side=4))
+    record, stimuli = study.join(), study.layout.details["stimuli"]
+    traits = pd.DataFrame({"stimulus": stimuli, "ease": ["near" in name for name in stimuli]})
+    for step, answer in enumerate(study.simulated(record, traits)):
+        study.answer(record, step, answer)
+    table = pd.DataFrame(study.task.rows(study.layout, record))
+    accuracy = (table["truth"] == table["response"]).groupby(table["group"]).mean()
+    assert accuracy["far"] < 0.65 < 0.9 < accuracy["near"]
 
 
 @pytest.mark.parametrize("preset", Categories.presets)

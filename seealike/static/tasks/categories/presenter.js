@@ -1,6 +1,7 @@
 // Draws fixation, image, blank and mask on a canvas, each on its planned frame, and times them.
 
 import { nextFrame, planFrames, refreshRate } from "./frames.js";
+import { Receipts } from "./receipts.js";
 
 /** @typedef {import("./frames.js").Flash} Flash */
 /**
@@ -13,6 +14,7 @@ import { nextFrame, planFrames, refreshRate } from "./frames.js";
 
 const STEADY_FRAMES = 4;
 const LONGEST_WAIT_MS = 500;
+const PHASES = /** @type {const} */ (["image", "blank", "mask"]);
 
 export class Presenter {
   /**
@@ -27,6 +29,7 @@ export class Presenter {
     );
     this.background = background;
     this.ink = ink;
+    this.receipts = new Receipts(background);
   }
 
   /** @param {number} side In CSS pixels. The canvas gets one pixel for each of the screen's. */
@@ -104,18 +107,22 @@ export class Presenter {
     const onset = clock.time;
     const achieved = { fixation: onset - start, image: 0, blank: 0, mask: 0 };
     const droppedBefore = clock.dropped;
-    let uncertain = false;
-    let end = 0;
+    const phases = PHASES.filter((phase) => plan[phase]);
+    /** @type {Promise<boolean>[]} */
+    const doubts = [];
+    /** @type {Promise<number>[]} */
+    const receipts = [];
     const change = async (/** @type {ImageBitmap | undefined} */ bitmap) => {
       if (bitmap) this.draw(bitmap, share, image);
       else this.clear();
-      const late = clock.overran();
+      receipts.push(this.receipts.request());
+      const overran = clock.overran();
       await clock.tick();
-      uncertain ||= late || clock.missedLast;
+      doubts.push(clock.missedLast ? Promise.resolve(true) : overran);
     };
     began(onset);
-    for (const phase of /** @type {const} */ (["image", "blank", "mask"])) {
-      if (!plan[phase]) continue;
+    let end = 0;
+    for (const phase of phases) {
       const from = clock.time;
       end += plan[phase];
       await change({ image, blank: undefined, mask }[phase]);
@@ -123,8 +130,21 @@ export class Presenter {
       achieved[phase] = clock.time - from;
     }
     await change(undefined);
-    const dropped = clock.dropped - droppedBefore;
-    return { achieved, dropped, uncertain, hertz: refreshRate(clock.stamps) };
+
+    const presented = await this.receipts.collect(receipts);
+    phases.forEach((phase, at) => {
+      // These times are blurred by up to 4 ms, so they overrule the frames only when well apart.
+      const length = presented[at + 1] - presented[at];
+      if (Math.abs(length - achieved[phase]) > Math.max(0.75 * clock.period, 6)) {
+        achieved[phase] = Math.max(0, length);
+      }
+    });
+    return {
+      achieved,
+      dropped: clock.dropped - droppedBefore,
+      uncertain: (await Promise.all(doubts)).includes(true),
+      hertz: refreshRate(clock.stamps),
+    };
   }
 }
 
@@ -161,7 +181,13 @@ class FrameClock {
     return Math.round((this.time - time) / this.period);
   }
 
-  overran() {
-    return performance.now() - this.time > this.period;
+  /** Whether this frame's painting goes on into the next. A message arrives once it is done. */
+  async overran() {
+    const { time } = this;
+    const { port1, port2 } = new MessageChannel();
+    port2.postMessage(null);
+    await new Promise((resolve) => (port1.onmessage = resolve));
+    port1.close();
+    return performance.now() - time > this.period;
   }
 }

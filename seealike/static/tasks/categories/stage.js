@@ -25,6 +25,7 @@ export class Stage {
     this.message = element("p", { class: "message", role: "status" });
     this.view = element("div", { class: "view" }, canvas, this.message);
     this.element = element("section", { class: "stage" }, this.view, this.panel.element);
+    this.element.append(this.presenter.receipts.element);
     document.body.style.setProperty("--stage", background);
     document.body.style.setProperty("--stage-ink", ink);
     addEventListener("keydown", (event) => this.element.isConnected && this.panel.keydown(event));

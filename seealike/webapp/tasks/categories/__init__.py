@@ -173,4 +173,5 @@ class Categories(Task[CategoriesSettings]):
         rng: np.random.Generator,
     ) -> list[Json]:
         pictures = [picture_at[trial["pictures"][0]] for trial in shown["trials"]]
-        return simulation.answer_all(layout, shown, pictures, rng)
+        ease = {} if traits is None else dict(traits[["stimulus", "ease"]].values)
+        return simulation.answer_all(layout, shown, pictures, ease, rng)

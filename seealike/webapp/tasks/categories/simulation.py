@@ -1,6 +1,7 @@
 """Simulated participants, who do better with long exposures, easy images and plain conditions."""
 
 import zlib
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -13,9 +14,16 @@ STALL_SHARE = 0.01
 
 
 def answer_all(
-    layout: Layout, shown: Json, pictures: list[int], rng: np.random.Generator
+    layout: Layout,
+    shown: Json,
+    pictures: list[int],
+    ease: Mapping[str, float],
+    rng: np.random.Generator,
 ) -> list[Json]:
-    """Answers to the trials of `shown`, whose images are these places in the layout's pictures."""
+    """Answers to the trials of `shown`, whose images are these places in the layout's pictures.
+
+    `ease` runs from 0 to 1 for each stimulus. One that it lacks gets a value from its name.
+    """
     details, settings = layout.details, layout.details["settings"]
     flash, classes = settings["flash"], len(settings["choices"])
     screens = [hertz for hertz in SCREENS if not flash or timing.suits(flash, hertz)]
@@ -28,12 +36,14 @@ def answer_all(
         truth = details["truths"][image]
         image_ms = trial["image_ms"] or stair_ms
         # An image is as hard, and misleads in the same way, for every simulated participant.
-        nature = np.random.default_rng(zlib.crc32(details["stimuli"][image].encode()))
-        ease = skill + nature.normal(0, 1.3) - 0.6 * (details["conditions"][condition] != ORIGINAL)
-        ease += 1.3 * np.log((image_ms + flash["blank_ms"]) / 35) if flash else 2
+        stimulus = details["stimuli"][image]
+        nature = np.random.default_rng(zlib.crc32(stimulus.encode()))
+        odds = skill + 5 * (ease.get(stimulus, nature.beta(2, 2)) - 0.5)
+        odds -= 0.6 * (details["conditions"][condition] != ORIGINAL)
+        odds += 1.3 * np.log((image_ms + flash["blank_ms"]) / 35) if flash else 2
         lure = (truth + nature.choice([1, 1, -1])) % classes
         guess = lure if rng.random() < 0.3 else rng.integers(classes)
-        response: int | None = int(truth if rng.logistic() < ease else guess)
+        response: int | None = int(truth if rng.logistic() < odds else guess)
         rt_ms: float | None = round(250 + 120 * np.log2(classes) * rng.lognormal(0.5, 0.4), 1)
         if settings["deadline_ms"] and rt_ms > settings["deadline_ms"]:
             response = rt_ms = None
