@@ -70,6 +70,14 @@ def test_boosting_matches_its_definition_with_ties_and_unused_images(seed):
     np.testing.assert_allclose(np.c_[found.candidate, found.threshold, found.vote], expected)
 
 
+def test_no_cut_takes_in_every_used_image():
+    table = np.array([[0, 1, 2, 3, 9], [1, 0, 3, 2, 9]], np.float32)
+    truth, used = np.array([1, 0, 0, 1, 0], bool), np.arange(5) < 4
+    found = SortedDistances(table).boost(truth, [np.arange(2)] * 6, used)
+    assert len(found.threshold) > 1
+    assert found.threshold.max() < 3
+
+
 def test_hues_are_shared_between_neighbouring_bins_and_greys_ignored():
     pixels = np.full((10, 10, 3), (200, 190, 185), np.uint8)
     mask = np.ones((10, 10), bool)

@@ -70,8 +70,8 @@ def add_chosen_features(
     """`examples` has the `stimulus` and `path` of each training picture, where they are known."""
     report.section("The features that it chose")
     chosen = chosen.assign(share=chosen["vote"] / chosen["vote"].sum())
-    kinds = chosen.groupby("feature")["share"].agg(rules="size", share_of_vote="sum")
-    kinds = kinds.reindex(KINDS, fill_value=0).reset_index()
+    votes = chosen.groupby("feature").agg(rules=("share", "size"), share=("share", "sum"))
+    kinds = votes.reindex(KINDS, fill_value=0).reset_index()
     shares = ", ".join(f"{kind} {share:.0%}" for kind, _, share in kinds.to_numpy())
     report.summary(f"The model's vote comes from: {shares}.")
     report.table(

@@ -18,7 +18,6 @@ def hue_histogram(framed: Framed) -> NDArray[np.float32]:
     place = hue[framed.mask & (saturation >= _LEAST_SATURATION)] * (BINS / 360)
     below = place.astype(np.intp)
     share = place - below
-    counts = np.bincount(below % BINS, 1 - share, BINS) + np.bincount(
-        (below + 1) % BINS, share, BINS
-    )
-    return np.array([counts / max(np.linalg.norm(counts), 1e-9)], np.float32)
+    bins, shares = np.append(below, below + 1) % BINS, np.append(1 - share, share)
+    counts = np.bincount(bins, shares, BINS)
+    return np.array([counts / (np.linalg.norm(counts) or 1)], np.float32)

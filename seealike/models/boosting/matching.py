@@ -52,7 +52,7 @@ class NearestLocal:
 
     def __call__(self, rows: Floats) -> Floats:
         if not len(rows):
-            return np.full_like(self.squares, FAR)
+            return np.full(len(self.squares), FAR, np.float32)
         half, squares = rows.shape[1] // 2, np.square(rows).sum(axis=1, keepdims=True)
         nearest = []
         for block in self.blocks:

@@ -72,4 +72,5 @@ def _counts(offsets: Points, ring: NDArray[np.float64], rings: int, sectors: int
     in_ring = np.maximum(0, 1 - np.abs(ring[..., None, :] - np.arange(rings)[:, None]))
     turn = (np.angle(-1j * offsets) * sectors / (2 * np.pi) - 0.5) % sectors
     apart = np.abs(turn[..., None].astype(np.float32) - np.arange(sectors, dtype=np.float32))
-    return in_ring.astype(np.float32) @ np.maximum(0, 1 - np.minimum(apart, sectors - apart))
+    in_sector = np.maximum(0, 1 - np.minimum(apart, sectors - apart))
+    return np.asarray(in_ring.astype(np.float32) @ in_sector)

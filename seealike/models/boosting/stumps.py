@@ -78,9 +78,10 @@ def _best_cut(
     values: NDArray[np.float32], order: NDArray[Any], rows: NDArray[np.intp], signed: NDArray[Any]
 ) -> tuple[int, int]:
     """The row, and the last image inside the cut, with the largest sum of signed weights."""
-    positive = 0
+    positive = whole = 0
     for weight in signed:
         positive += max(weight, 0)
+        whole += abs(weight)
     best, best_row, best_image = 0, -1, -1
     for row in rows:
         ranked = order[row]
@@ -89,7 +90,12 @@ def _best_cut(
             weight = signed[ranked[place]]
             total += weight
             lost += min(weight, 0)
-            if total > best and values[row, ranked[place]] < values[row, ranked[place + 1]]:
+            # A cut leaves some weight outside, and never falls between equal distances.
+            if (
+                total > best
+                and total - 2 * lost < whole
+                and values[row, ranked[place]] < values[row, ranked[place + 1]]
+            ):
                 best, best_row, best_image = total, row, ranked[place]
             if positive + lost <= best:
                 break

@@ -26,4 +26,4 @@ def keypoints(framed: Framed) -> tuple[NDArray[np.uint8], Floats]:
         point.angle, point.size = 0, point.size * _WINDOW
     described, descriptors = sift.compute(grey, points)
     places = np.array([(p.pt[0] + 0.5, p.pt[1] + 0.5, 6 * p.size) for p in described], np.float32)
-    return np.asarray(descriptors, np.uint8), places / len(grey)
+    return np.asarray(descriptors, np.uint8), places / np.float32(len(grey))

@@ -122,7 +122,7 @@ def robot(c: Canvas) -> None:
     dials = [(oval(x + 62j, 2), c.bright()) for x in (42, 50, 58)]
     screen = (box(40 + 45j, 60 + 56j), darker(paint, 0.4))
     c.part(box(50 - wide + 39j, 50 + wide + 70j, 3), paint, PANEL, [screen, *dials])
-    face = [(pair(oval(43.5 + 22j, 4)), WHITE), (box(43 + 29j, 57 + 32j), BLACK)]
+    face: list[Mark] = [(pair(oval(43.5 + 22j, 4)), WHITE), (box(43 + 29j, 57 + 32j), BLACK)]
     c.part(box(35 + 13j, 65 + 36j, c.between(2, 7)), paint, PANEL, face)
     c.eyes(43.5 + 22j, 56.5 + 22j)
 

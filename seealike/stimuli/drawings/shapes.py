@@ -3,10 +3,12 @@
 Points are written as complex numbers too: 50 + 20j is halfway across and a fifth of the way down.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-Shape = NDArray[np.complex128]
+Shape = NDArray[Any]
 
 _CIRCLE = np.exp(2j * np.pi * np.arange(48) / 48)
 
@@ -37,7 +39,7 @@ def symmetric(*left: complex) -> Shape:
 def oval(centre: complex, across: float, down: float | None = None, tilt: float = 0) -> Shape:
     """An ellipse with these radii, turned clockwise by `tilt` degrees."""
     upright = across * _CIRCLE.real + 1j * (across if down is None else down) * _CIRCLE.imag
-    return centre + upright * 1j * toward(tilt)
+    return np.asarray(centre + upright * 1j * toward(tilt))
 
 
 def box(top_left: complex, bottom_right: complex, corner: float = 1) -> Shape:
