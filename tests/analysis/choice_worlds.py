@@ -4,12 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from seealike.analysis.statistics.choices import score
 
 KEY = ["observer", "metric"]
-# Noise holds a correlation down, so it has no true value apart from the size of the study.
-UNATTENUATED = ["accuracy", "d_prime", "criterion", "error_consistency"]
 
 
 @dataclass(frozen=True)
@@ -58,19 +57,45 @@ class World:
     def coverage(self, studies, population=3):
         """For each observer and metric, the share of intervals that hold the true value.
 
-        The observer `near - twin` is the paired difference, whose true value is 0.
+        The observer `near - twin` is the paired difference, whose true value is 0. Noise holds a
+        correlation down, so its true value is its mean over studies of this size.
         """
         scores = [score(self.study(seed)) for seed in range(studies)]
         found = pd.concat([s.results for s in scores]).dropna(subset="low")
-        huge = replace(self, images=12_000, people=1_000, trials=200)
-        exact = pd.concat([score(huge.study(10**6 + k)).results for k in range(population)])
+        huge = replace(self, images=12_000, people=500, trials=400)
+        exact = pd.concat([huge.study(10**6 + k).pipe(plain_values) for k in range(population)])
         truth = found.groupby(KEY)["value"].mean()
-        truth.update(exact[exact["metric"].isin(UNATTENUATED)].groupby(KEY)["value"].mean())
+        truth.update(exact.groupby(KEY).mean())
         found = found.join(truth.rename("truth"), on=KEY)
         twins = pd.concat([s.tests for s in scores]).query("first == 'near' and second == 'twin'")
         found = pd.concat([found, twins.assign(observer="near - twin", truth=0.0)])
         found["covered"] = found["low"].le(found["truth"]) & found["high"].ge(found["truth"])
         return found.groupby(KEY)["covered"].mean()
+
+
+def plain_values(table):
+    """Accuracy, d′, criterion and error consistency of a huge study, straight from the formulas."""
+    table = table.assign(
+        right=table["truth"].eq(table["response"]),
+        observer=table["observer"].where(table["kind"].eq("model"), "humans"),
+    )
+    people = table[table["observer"].eq("humans")]
+    p, per_image = people["right"].mean(), people.groupby("stimulus")["right"].agg(["sum", "size"])
+    values = {}
+    for name, rows in table.groupby("observer"):
+        recalls = rows.groupby("truth")["right"].mean()
+        values[name, "accuracy"] = q = recalls.mean()
+        if len(recalls) == 2:
+            hits, false_alarms = ndtri(recalls.iloc[0]), ndtri(1 - recalls.iloc[1])
+            values[name, "d_prime"] = hits - false_alarms
+            values[name, "criterion"] = -(hits + false_alarms) / 2
+        right, raters = per_image["sum"], per_image["size"]
+        if name == "humans":
+            both = (right * (right - 1)).sum() / (raters * (raters - 1)).sum()
+        else:
+            both = (right * rows.set_index("stimulus")["right"]).sum() / raters.sum()
+        values[name, "error_consistency"] = 2 * (both - p * q) / (p + q - 2 * p * q)
+    return pd.Series(values).rename_axis(KEY)
 
 
 def shuffled(table, seed):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -12,12 +12,14 @@ from seealike.analysis.battery import plan, published
 from seealike.analysis.battery.ranking import Merits, Ranking
 from seealike.analysis.battery.settings import TITLES
 from seealike.analysis.choices import figures, sections, verdict
+from seealike.analysis.choices.running import approximations
 from seealike.analysis.choices.selection import Selection, plural
 from seealike.analysis.report import style
 from seealike.analysis.report.document import Report
 from seealike.analysis.statistics.choices import Scores
 from seealike.analysis.statistics.results import HUMANS, Estimate
 from seealike.errors import some
+from seealike.stimuli.conditions import ORIGINAL
 
 if TYPE_CHECKING:
     from seealike.analysis.battery.running import Battery
@@ -43,7 +45,7 @@ def write(report: Report, battery: "Battery", outcomes: Sequence[Outcome]) -> No
     report.results.extend(scores.results)
     ran = set(zip(scores.results["target"], scores.results["condition"], strict=True))
     views = [
-        plan.View(view.test, view.name, view.title, cells)
+        replace(view, cells=cells)
         for view in plan.views(battery.settings)
         if (cells := {label: cell for label, cell in view.cells.items() if cell in ran})
     ]
@@ -80,7 +82,7 @@ def write(report: Report, battery: "Battery", outcomes: Sequence[Outcome]) -> No
 def _summarise(report: Report, battery: "Battery", ranking: Ranking) -> None:
     images = {path for data in battery.data.values() for path in data.images["path"]}
     report.summary(
-        f"{plural(len(battery.names), 'model')} took {len(ranking.accuracy)} of the five tests, on "
+        f"{plural(len(battery.names), 'model')} took {_tests(ranking.accuracy)}, on "
         f"{plural(len(images), 'image')}. " + " ".join(battery.missing)
     )
     for metric, lead, merits in (
@@ -98,7 +100,7 @@ def _summarise(report: Report, battery: "Battery", ranking: Ranking) -> None:
 
 def _add_data(report: Report, battery: "Battery", outcomes: Sequence[Outcome]) -> None:
     report.section("Data")
-    for sentence in battery.missing:
+    for sentence in (*battery.missing, *approximations(battery.models)):
         report.note(sentence)
     protocols = {outcome.run.target: str(outcome.run.protocol) for outcome in outcomes}
     rows = [
@@ -114,7 +116,9 @@ def _add_data(report: Report, battery: "Battery", outcomes: Sequence[Outcome]) -
         for name, data in battery.data.items()
     ]
     table = pd.DataFrame(rows).astype({"classes_in_paper": "Int64"})
-    report.table("data", table, "What was run.", shown=sections.headed(table))
+    report.table("data", table, "What was run.", shown=sections.headed(table.iloc[:, :-1]))
+    for protocol, names in table.groupby("protocol", sort=False)["data_set"]:
+        report.text(f"{some(names, 20)}: {protocol}.")
     if battery.set_aside:
         report.text(
             f"A further {len(battery.set_aside)} images were set aside to learn visual words from. "
@@ -134,12 +138,13 @@ def _add_data(report: Report, battery: "Battery", outcomes: Sequence[Outcome]) -
 
 
 def _add_view(report: Report, view: plan.View, models: list[str]) -> None:
+    cells = ({ORIGINAL: (view.baseline, ORIGINAL)} if view.baseline else {}) | view.cells
     columns = {
         label: {
             name: report.results.get(name, "accuracy", target=target, condition=condition)
             for name in (HUMANS, *models)
         }
-        for label, (target, condition) in view.cells.items()
+        for label, (target, condition) in cells.items()
     }
     if not any(column[HUMANS].defined for column in columns.values()):
         columns = {
@@ -150,12 +155,12 @@ def _add_view(report: Report, view: plan.View, models: list[str]) -> None:
         for label, (target, condition) in view.cells.items()
         if target in published.HUMAN_ACCURACY and not condition
     }
-    caption = "Accuracy with 95% intervals." + (
-        " Dashed lines are people's published accuracy, on the paper's images." * bool(references)
-    )
+    caption = "Accuracy with 95% intervals."
+    if references:
+        caption += " Dashed lines are people's published accuracy, on the paper's images."
     size = (min(style.WIDTH, 2.0 + 2.0 * len(columns)), 0.8 + 0.17 * (len(models) + 1))
     with report.figure(view.name, caption, size) as figure:
-        for label, axes in figures.dot_panels(figure, columns).items():
+        for label, axes in figures.dot_panels(figure, columns, one_scale=True).items():
             axes.xaxis.set_major_formatter(figures.percent)
             if label in references:
                 axes.axvline(references[label], color=style.PALETTE[1], linestyle="--", linewidth=1)
@@ -166,7 +171,9 @@ def _add_d_prime(report: Report, results: pd.DataFrame, models: list[str]) -> No
     if rows["group"].nunique() < 3:
         return
     panels = [name for name in (HUMANS, *models) if name in set(rows["observer"])]
-    caption = "d′ by distance and rotation." + " Dashed lines are people." * (HUMANS in panels)
+    caption = "d′ by distance and rotation."
+    if HUMANS in panels:
+        caption += " Dashed lines are people."
     size = (style.WIDTH, 1.5 + 1.15 * figures.grid(len(panels), 5)[0])
     with report.figure("rotation_d_prime", caption, size) as figure:
         figures.profiles(figure, rows, "d_prime", panels)
@@ -180,7 +187,8 @@ def _add_curve(report: Report, results: pd.DataFrame, target: str) -> None:
     rows = rows[rows["condition"].ne("")]
     rows = rows.assign(size=rows["condition"].str.removeprefix("train").astype(int))
     caption = f"{TITLES[target]}: accuracy by the number of training images a class."
-    caption += " Grey lines are the less accurate models." * (len(order) > CURVES_NAMED)
+    if len(order) > CURVES_NAMED:
+        caption += " Grey lines are the less accurate models."
     with report.figure(f"{target}_curve", caption, (5.0, 3.2)) as figure:
         _draw_curves(figure, rows.set_index("observer").loc[order].reset_index(), order)
 
@@ -225,19 +233,26 @@ def _add_table_2(
         title, unit = (
             (TITLES[target], 100) if target else (metric.replace("_", " ").capitalize(), 1)
         )
-        if any(estimate.defined for estimate in ours):
-            shown[title] = [_scaled(estimate, unit) for estimate in ours]
+        theirs = paper[column].round(6).to_numpy()
         if metric != "accuracy_rank":
-            table[f"{column}_published"] = theirs = paper[column].round(6).to_numpy()
-            shown[f"{title}, paper"] = [_scaled(Estimate(value), unit) for value in theirs]
-    caption = "Accuracy in percent, and mean ranks (1 is best), with 95% intervals."
-    report.table("table2", table, caption, shown=shown, rows=100)
+            table[f"{column}_published"] = theirs
+        shown[title] = [_beside(*pair, unit) for pair in zip(ours, theirs, strict=True)]
+    if table["animals"].notna().sum() > 1 and table["animals_published"].notna().sum() > 1:
+        caption = "Animal or not: our accuracy, with its 95% interval, against the paper's."
+        with report.figure("against_published", caption, (5.6, 4.6)) as figure:
+            _draw_against_published(figure, table.dropna(subset="animals_published"))
+    caption = (
+        "Accuracy in percent, and mean ranks (1 is best) with 95% intervals. The paper's figures "
+        "are in parentheses. The file has every interval."
+    )
+    by_rank = table["similarity_rank"].fillna(table["accuracy_rank"]).argsort(kind="stable")
+    report.table("table2", table, caption, shown=shown.iloc[by_rank], rows=100)
     for run in (o.run for o in outcomes if o.run.target in plan.CURVES and o.run.main):
-        classes, theirs_ = run.images["truth"].nunique(), published.CLASSES[run.target]
-        if (classes, run.main) != (theirs_, "train50"):
+        classes, in_paper = run.images["truth"].nunique(), published.CLASSES[run.target]
+        if (classes, run.main) != (in_paper, "train50"):
             report.note(
                 f"{TITLES[run.target]} cannot be compared with the paper: here {classes} classes, "
-                f"{run.protocol}; there {theirs_} classes, training on 50."
+                f"{run.protocol}; there {in_paper} classes, training on 50."
             )
     if ranking.likeness:
         parts = (
@@ -250,10 +265,25 @@ def _add_table_2(
         )
 
 
-def _scaled(estimate: Estimate, unit: float) -> str:
-    numbers = (unit * x for x in (estimate.value, estimate.low, estimate.high))
-    return "–" if math.isnan(estimate.value) else format(Estimate(*numbers), ".1f")
+def _beside(ours: Estimate, theirs: float, unit: float) -> str:
+    text = f"{unit * ours.value:.1f}" if unit > 1 else f"{ours:.1f}"
+    return (text if ours.defined else "–") + (
+        "" if math.isnan(theirs) else f" ({unit * theirs:.1f})"
+    )
+
+
+def _draw_against_published(figure: Figure, table: pd.DataFrame) -> None:
+    axes, points = figure.subplots(), table[["animals_published", "animals"]].to_numpy()
+    axes.vlines(points[:, 0], table["animals_low"], table["animals_high"], figures.FAINT, lw=0.7)
+    axes.plot(*points.T, "o")
+    axes.axline(points[0, [0, 0]], slope=1, color=style.MUTED, linewidth=0.8, zorder=0)
+    axes.set(xlabel="Accuracy in the paper", ylabel="Our accuracy")
+    axes.margins(0.15, 0.06)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(figures.percent)
+    figures.label_points(axes, points, list(table["model"]))
 
 
 def _tests(merits: Merits) -> str:
-    return f"test{'s' * (len(merits) > 1)} {some(sorted(merits))}"
+    *others, last = sorted(merits)
+    return f"tests {some(others)} and {last}" if others else f"test {last}"

@@ -50,6 +50,7 @@ class View:
     name: str
     title: str
     cells: dict[str, tuple[str, str]]
+    baseline: str | None = None  # A target whose main result is drawn first, and not ranked.
 
 
 def runs(settings: BatteryFile, data: dict[str, Data], missing: list[str]) -> Iterator[Run]:
@@ -87,7 +88,13 @@ def views(settings: BatteryFile) -> list[View]:
     every = [
         View(1, "scenes", "Scenes and animals", scenes),
         View(2, "drawings", "Trained and tested on line drawings", whole("line_drawings")),
-        View(2, "transfer", "Trained on photographs, tested on drawings or inverted", transfer),
+        View(
+            2,
+            "transfer",
+            "Trained on photographs, tested on drawings or inverted",
+            transfer,
+            "six_cat",
+        ),
         View(
             2,
             "photographs_to_edges",
@@ -111,6 +118,7 @@ def views(settings: BatteryFile) -> list[View]:
             "scaling",
             "Trained on full-size photographs, tested on smaller ones",
             under("six_cat", SCALES),
+            "six_cat",
         ),
         View(
             3,

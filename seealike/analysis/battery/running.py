@@ -38,6 +38,8 @@ class Battery:
         self.names = observers.names(self.models)
         self.missing: list[str] = []
         self.data = self._read_data()
+        if not self.data:
+            raise InputError(f"None of the data sets in {path} is there.", *self.missing)
         self.vocabulary = vocabulary or self.settings.vocabulary
         self.set_aside = (
             [] if self.vocabulary else datasets.set_aside_vocabulary(self.data, self.seed)

@@ -58,21 +58,23 @@ def add_agreement(
 def describe_people(report: Report, people: pd.DataFrame) -> str:
     """Who answered what, and how well: the first sentences of a report."""
     stimuli, classes = people["stimulus"], people["truth"].nunique()
-    what = f"{plural(stimuli[stimuli.ne('')].nunique(), 'image')} in " * bool(stimuli.ne("").any())
-    what += f"{classes:,} class{'es' * (classes != 1)}"
+    what = "1 class" if classes == 1 else f"{classes:,} classes"
+    if images := stimuli[stimuli.ne("")].nunique():
+        what = f"{plural(images, 'image')} in {what}"
     if people["weight"].eq(1).all() and stimuli.ne("").all():
-        who = plural(people["observer"].nunique(), "simulated " * report.simulated + "participant")
+        count = people["observer"].nunique()
+        who = plural(count, "simulated participant" if report.simulated else "participant")
         opening = f"{who} gave {plural(len(people), 'answer')} to {what}."
+        if count == 1:
+            report.note("With one participant, the intervals are about that person only.")
     else:
-        opening = f"The table holds aggregated answers to {what}."
+        opening = f"The table holds people's aggregated answers to {what}."
         report.note(
             "People's answers are aggregates, so the intervals cannot allow for differences "
             "between people, and statistics that need individuals are undefined."
-            + " Whole-number weights in a confusion matrix are taken as numbers of answers."
-            * bool(stimuli.eq("").any())
         )
-    if people["observer"].nunique() == 1 and people["weight"].eq(1).all():
-        report.note("With one participant, the intervals are about that person only.")
+        if stimuli.eq("").any() and report.results.get(HUMANS, "accuracy").n > 0:
+            report.note("The confusion matrix's whole numbers are taken as numbers of answers.")
     accuracy = sections.shown("accuracy", report.results.get(HUMANS, "accuracy"))
     chance = 1 / max(classes, 2)
     return f"{opening} Their accuracy is {accuracy}, where guessing gives {chance:.1%}."
@@ -107,7 +109,7 @@ def _add_images(
         for label, rows in {"On the right answer": right, "On a wrong answer": mistaken}.items():
             shares = np.sort(agreed["modal_share"][rows])
             reaching = len(shares) - np.searchsorted(shares, levels - 1e-9)
-            axes.step(100 * levels, reaching, label=label)
+            axes.step(100 * levels, reaching, label=label, clip_on=False)
         axes.axvline(100 * threshold, color=style.MUTED, linewidth=0.8)
         axes.set(xlabel="Threshold (%)", ylabel=unit.capitalize(), xlim=(0, 100), ylim=(0, None))
         axes.legend()
@@ -116,6 +118,7 @@ def _add_images(
     )
     columns = ["stimulus", "condition", "truth", "raters", "share_correct", "modal_response"]
     shown = hardest[[*columns, "modal_share", "passes"]].head(GALLERY)
+    shown["modal_response"] = shown["modal_response"].replace("", "(tied)")
     shown = shown.loc[:, shown.astype(object).fillna("").ne("").any()]
     report.table("agreement", agreed, "The hardest images.", shown=sections.headed(shown))
     if images is not None:

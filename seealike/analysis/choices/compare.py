@@ -17,6 +17,7 @@ from seealike.analysis.statistics.results import HUMANS, holm
 from seealike.errors import InputError, some
 from seealike.files import StrPath
 
+IN_SUMMARY = 2
 GALLERIES = 4
 EACH_WAY = 6
 
@@ -59,13 +60,12 @@ def add_comparison(
     of_models = sections.overall(scores.results).query("observer != @HUMANS")
     metrics = sections.defined(of_models, list(verdict.LIKENESS))
     order = sections.ranked(scores.results, (metrics or ["accuracy"])[0])
+    verdicts = [verdict.on_likeness(scores, m) + _on_being_right(people, m) for m in metrics]
     report.summary(f"{describe_people(report, people)} {verdict.on_accuracy(scores)}")
-    for metric in metrics:
-        report.summary(verdict.on_likeness(scores, metric) + _on_being_right(people, metric))
+    for text in verdicts[:IN_SUMMARY] or ["No measure of likeness is defined for these data."]:
+        report.summary(text)
     if metrics:
-        _add_likeness(report, scores, metrics, order)
-    else:
-        report.summary("No measure of likeness is defined for these data: undefined.csv says why.")
+        _add_likeness(report, scores, metrics, order, verdicts[IN_SUMMARY:])
     sections.add_performance(report, scores)
     sections.add_confusions(report, table, order)
     report.table("tests", scores.tests)
@@ -109,14 +109,21 @@ def _on_being_right(people: pd.DataFrame, metric: str) -> str:
 
 
 def _add_likeness(
-    report: Report, scores: choices.Scores, metrics: list[str], order: list[str]
+    report: Report,
+    scores: choices.Scores,
+    metrics: list[str],
+    order: list[str],
+    verdicts: list[str],
 ) -> None:
     report.section("Likeness to people")
-    report.text(
-        "The values for humans are ceilings: error consistency between people, and correlations "
-        "between random halves of them, stepped up to the whole group. Intervals allow for the "
-        "sampling of both participants and images."
-    )
+    for text in verdicts:
+        report.text(text)
+    if any(report.results.get(HUMANS, metric).defined for metric in metrics):
+        report.text(
+            "The values for humans are ceilings: error consistency between people, and "
+            "correlations between random halves of them, stepped up to the whole group. Intervals "
+            "allow for the sampling of both participants and images."
+        )
     listed = [m for metric in metrics for m in (metric, f"{metric}_max")]
     sections.add_overview(report, scores, "likeness", listed, order)
     rows = sections.overall(scores.results)
@@ -152,7 +159,7 @@ def _add_differences(
     for name in compared[:GALLERIES]:
         own = differences[differences["observer"].eq(name)]
         for sign, caption in {
-            1: f"People do better than {name}.",
+            1: f"People do better than {name}: their share right, and its answer.",
             -1: f"{name} does better than people.",
         }.items():
             # Among equal gaps, those that more people vouch for come first.
@@ -160,7 +167,7 @@ def _add_differences(
             top = gaps.nlargest(EACH_WAY, ["gap", "people_weight"])
             labels = [
                 f"{pictures.caption(row['stimulus'], row['condition'])}\n{row['truth']}\n"
-                f"people: {row['people_correct']:.0%} right\nmodel: {row['model_response']}"
+                f"people: {row['people_correct']:.0%}\nmodel: {row['model_response']}"
                 for row in top.to_dict("records")
             ]
             if labels:

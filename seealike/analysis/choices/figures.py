@@ -27,7 +27,9 @@ TITLES = {
     "rt_correct_ms": "Right answers",
     "rt_error_ms": "Wrong answers",
 }
+FAINT = "#b9d3e6"
 _LABEL_SIZE = 7.0
+_DISTANCES = ("head", "close", "medium", "far")
 
 
 def estimates_of(rows: pd.DataFrame, by: str = "observer") -> dict[Any, Estimate]:
@@ -49,9 +51,11 @@ def percent(share: float, _position: object = None) -> str:
     return f"{round(100 * share, 1):g}%"
 
 
-def dot_panels(figure: Figure, columns: Mapping[str, dict[str, Estimate]]) -> dict[str, Axes]:
+def dot_panels(
+    figure: Figure, columns: Mapping[str, dict[str, Estimate]], one_scale: bool = False
+) -> dict[str, Axes]:
     """A titled panel for each column, with a line for each observer and people as a grey band."""
-    panels = figure.subplots(1, len(columns), sharey=True, squeeze=False)[0]
+    panels = figure.subplots(1, len(columns), sharex=one_scale, sharey=True, squeeze=False)[0]
     for axes, (title, column) in zip(panels, columns.items(), strict=True):
         style.dot_plot(axes, column, column.get(HUMANS))
         axes.set_yticks(range(len(column)), [short(name) for name in column])
@@ -68,7 +72,7 @@ def accuracy_against(axes: Axes, rows: pd.DataFrame, metric: str) -> None:
     (x, x_reach), (y, y_reach) = (
         style.error_bars([side[name] for name in models]) for side in (across, up)
     )
-    bars = {"ecolor": "#b9d3e6", "elinewidth": 0.7}
+    bars = {"ecolor": FAINT, "elinewidth": 0.7}
     axes.errorbar(x, y, y_reach, x_reach, fmt="o", color=style.PALETTE[0], **bars)  # type: ignore[arg-type]
     band: dict[str, Any] = {"color": style.MUTED, "alpha": 0.18, "linewidth": 0, "zorder": 0}
     for people, line, span in (
@@ -87,7 +91,7 @@ def accuracy_against(axes: Axes, rows: pd.DataFrame, metric: str) -> None:
     axes.set(xlabel="Accuracy", ylabel=TITLES[metric])
     axes.margins(0.08)
     _percentages(axes.xaxis, "accuracy")
-    _label_points(axes, np.c_[x, y], [short(name) for name in models])
+    label_points(axes, np.c_[x, y], [short(name) for name in models])
 
 
 def profiles(figure: Figure, rows: pd.DataFrame, metric: str, observers: Sequence[str]) -> None:
@@ -120,7 +124,7 @@ def profiles(figure: Figure, rows: pd.DataFrame, metric: str, observers: Sequenc
         _percentages(axes.yaxis, metric)
     figure.supylabel(TITLES[metric], fontsize=8.5)
     if several:
-        handles = panels[0].containers
+        handles = panels[-1].containers
         figure.legend(handles, levels, loc="outside lower center", ncols=min(len(levels), 4))
 
 
@@ -170,7 +174,9 @@ def response_times(axes: Axes, times: "pd.Series[float]", right: "pd.Series[bool
 
 
 def natural_order(name: str) -> list[tuple[str, float]]:
-    """A sort key with the original first, and 90 before 180."""
+    """A sort key with the original first, 90 before 180, and animals from near to far."""
+    if name in _DISTANCES:
+        return [("", _DISTANCES.index(name))]
     head = name.rstrip("0123456789.")
     tail = name[len(head) :]
     number = float(tail) if tail.count(".") < 2 and tail.strip(".") else 0
@@ -196,7 +202,7 @@ def _percentages(axis: Any, metric: str) -> None:
         axis.set_major_formatter(percent)
 
 
-def _label_points(axes: Axes, points: np.ndarray, labels: Sequence[str]) -> None:
+def label_points(axes: Axes, points: np.ndarray, labels: Sequence[str]) -> None:
     """Put each label in the nearest place that covers no point and no other label."""
     figure = axes.get_figure(root=True)
     assert figure is not None

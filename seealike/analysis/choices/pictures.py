@@ -108,7 +108,7 @@ def as_seen(items: pd.DataFrame | None, wanted: pd.DataFrame) -> list[Pixels | N
 
 
 def caption(stimulus: str, condition: str) -> str:
-    return PurePosixPath(stimulus).name + f" ({condition})" * bool(condition)
+    return PurePosixPath(stimulus).name + (f" ({condition})" if condition else "")
 
 
 def _endings(name: str) -> list[tuple[str, ...]]:

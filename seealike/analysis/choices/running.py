@@ -14,7 +14,7 @@ from seealike.errors import InputError, some
 from seealike.files import StrPath
 from seealike.stimuli.sets import read_image_set
 
-COLUMNS = ["observer", "kind", "stimulus", "truth", "response", "condition", "group", "weight"]
+COLUMNS = ["observer", "kind", "stimulus", "truth", "response", "condition", "group", "split"]
 
 
 def answers(
@@ -59,7 +59,7 @@ def answers(
     _require_classes(training, classes, "the training images")
     training = training.assign(group="", condition="", transform=viewing.transform())
 
-    prepared = f", after '{viewing.prepare}'" * bool(viewing.prepare)
+    prepared = f", after '{viewing.prepare}'" if viewing.prepare else ""
     report.text(
         f"The models learned from {plural(len(training), 'image')}{prepared} ({protocol}). "
         "They were tested in people's conditions, and never on an image that they learned from."
@@ -68,8 +68,17 @@ def answers(
         settings={"models": observers.names(models), "protocol": str(protocol)},
         inputs={"train": train},
     )
-    rows = observers.choices(models, training, protocol, tests=tests, **model_options)
-    return rows[COLUMNS].assign(flags="")
+    experiment = observers.Experiment(models, training, protocol, tests=tests, **model_options)
+    for note in (*experiment.plan.notes, *approximations(models)):
+        report.note(note)
+    return experiment.choices()[COLUMNS].assign(weight=1.0, flags="")
+
+
+def approximations(models: observers.Models) -> list[str]:
+    """A sentence naming the models that only approximate their originals, if there are any."""
+    teams = observers.resolve(models)
+    names = [name for name, team in teams.items() if any(model.approximate for model in team)]
+    return [f"Approximate versions of their originals: {some(names, 10)}."] if names else []
 
 
 def _in_classes(images: pd.DataFrame, classes: dict[str, str]) -> pd.DataFrame:

@@ -71,9 +71,12 @@ def add_overview(
     """Every observer's overall values of some metrics, as a figure and a table."""
     rows = overall(scores.results)
     metrics = defined(rows, metrics)
-    caption = "Estimates with 95% intervals" + (
-        ". People are the grey band." * (HUMANS in order) or "."
-    )
+    rows = rows[rows["metric"].isin(metrics)]
+    if rows["value"][rows["observer"].eq(HUMANS)].isna().all():
+        order = [name for name in order if name != HUMANS]
+    caption = "Estimates with 95% intervals."
+    if HUMANS in order:
+        caption += " People are the grey band."
     drawn = [metric for metric in metrics if metric != "error_consistency_max"]
     size = (min(style.WIDTH, 2.5 + 2.25 * len(drawn)), 0.8 + 0.19 * len(order))
     with report.figure(name, caption, size) as figure:
@@ -115,7 +118,7 @@ def add_performance(report: Report, scores: Scores) -> None:
     rows_high, columns = figures.grid(len(panels), 5)
     size = (min(style.WIDTH, 2.5 + 1.8 * columns + 0.1 * places), 1.5 + 1.15 * rows_high)
     by = " and ".join(key for key, n in zip(("group", "condition"), levels, strict=True) if n > 1)
-    behind = " Dashed lines are people." * (HUMANS in order and len(order) > 1)
+    behind = " Dashed lines are people." if HUMANS in order and len(order) > 1 else ""
     for metric in metrics[:2]:
         caption = f"{TITLES[metric]} by {by}, with 95% intervals.{behind}"
         with report.figure(f"{metric}_profiles", caption, size) as figure:
@@ -154,7 +157,7 @@ def draw_confusions(report: Report, file: str, cells: pd.DataFrame, order: Seque
     rows, across = figures.grid(len(drawn), most_columns)
     side = min(5.4 / across, 0.9 + 0.25 * len(columns))
     size = (1.6 + side * across, 1.0 + (side + 0.2) * rows)
-    rest = f" confusions.csv has all {len(parts)}." * (len(parts) > len(drawn))
+    rest = f" confusions.csv has all {len(parts)}." if len(parts) > len(drawn) else ""
     caption = f"The percentage of each response to each class, without timeouts.{rest}"
     with report.figure(file, caption, size) as figure:
         figures.confusions(figure, matrices, most_columns)
@@ -195,4 +198,10 @@ def add_tests(report: Report, scores: Scores, metric: str) -> None:
         "Holm's correction covers every pair of models; the intervals are uncorrected. "
         "tests.csv has all pairs."
     )
-    report.table(f"tests_{metric}", tests.assign(first=models[0]), caption, shown=table, rows=100)
+    report.table(
+        f"tests_{metric}",
+        tests.assign(first=models[0]).rename(columns={"other": "second"}),
+        caption,
+        shown=table,
+        rows=100,
+    )

@@ -14,7 +14,7 @@ from seealike.errors import InputError, some
 SPOILED = {
     "mistimed": "not shown for exactly the planned frames",
     "seen_twice": "flashed a second time",
-    "lost_focus": "shown while the page was hidden or unfocused",
+    "unfocused": "shown while the page was hidden or in the background",
 }
 """The flags that leave a trial out by default. Other flags are only counted."""
 
@@ -42,8 +42,6 @@ def usable_trials(table: pd.DataFrame, keep_flagged: bool = False) -> Selection:
     """The table without spoiled trials."""
     table = prepared(table)
     human = table["kind"].ne("model")
-    if table["observer"][~human].eq(HUMANS).any():
-        raise InputError(f"A model cannot be called '{HUMANS}': that name is for people together.")
     flags = sorted({word for text in table["flags"][human].unique() for word in _words(text)})
     marked = {flag: human & has_flag(table, flag) for flag in flags}
     spoiled = pd.Series(False, table.index)
@@ -86,8 +84,6 @@ def matched(table: pd.DataFrame) -> Selection:
     classes = set(people["truth"])
     items = people[people["stimulus"].ne("")].drop_duplicates(ITEM).set_index(ITEM)["group"]
     found = _stray_responses(HUMANS, people, classes)
-    doubled = items.reset_index().drop_duplicates(["stimulus", "truth"])["stimulus"]
-    found += [(HUMANS, "stimuli with two classes", name) for name in doubled[doubled.duplicated()]]
     conditions, kept = set(people["condition"]), [people]
     for name, rows in models.groupby("observer"):
         model = str(name)

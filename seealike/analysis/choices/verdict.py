@@ -11,10 +11,11 @@ from seealike.errors import some
 
 LIKENESS = {
     "error_consistency": "error consistency (erring on the same images, beyond chance)",
-    "item_r": "the correlation of answers over images",
-    "item_r_within": "the correlation over images within classes, where being right earns nothing",
     "confusion_r": "the correlation of confusions",
+    "item_r": "the correlation of answers over images",
+    "item_r_within": "the image correlation within classes (where being right earns nothing)",
 }
+"""The measures of likeness to people, in the order in which they lead a report."""
 
 
 def on_accuracy(scores: Scores) -> str:
@@ -40,7 +41,9 @@ def on_likeness(scores: Scores, metric: str) -> str:
         sentences.append("That cannot be told from no likeness at all.")
     tests = tests_of(scores, metric, best)
     sentences += _on_lead(tests[tests["other"].ne(HUMANS)], values)
-    if ceiling is not None:
+    if ceiling is None:
+        sentences.append("These data give no human ceiling.")
+    else:
         against = tests[tests["other"].eq(HUMANS)]
         short = (against["p_holm"].lt(ALPHA) & against["difference"].lt(0)).any()
         sentences.append(
@@ -54,12 +57,12 @@ def _on_lead(tests: pd.DataFrame, values: dict[str, Estimate]) -> list[str]:
         return []
     other, gap, low, high, p = tests.iloc[0][["other", "difference", "low", "high", "p_holm"]]
     tied = tests["other"][~tests["p_holm"].lt(ALPHA)]
-    lead = f"Its lead over {other} ({values[other].value:.3f})".replace("(-", "(−")
+    lead = f"Its lead over {other} ({Estimate(values[other].value)})"
     real = "is real" if p < ALPHA else "could be chance"
     sentences = [f"{lead} {real}: {Estimate(gap, low, high)}, {_p(p)}."]
     if len(tests) > 1:
         beaten = f"{len(tests) - len(tied)} of the" if len(tied) else "all"
-        rest = f", but not of {some(tied)}" * bool(len(tied))
+        rest = f", but not of {some(tied)}" if len(tied) else ""
         sentences.append(
             f"It is reliably ahead of {beaten} {len(tests)} other models{rest}."
             if len(tied) < len(tests)

@@ -14,12 +14,24 @@ from seealike.analysis.statistics.results import HUMANS, Floats
 Mask = NDArray[np.bool_]
 
 TIMEOUT = -1
+MOST_SPLITS = 50
 NEEDS_INDIVIDUALS = "needs each observer's own answers, but the table has only aggregates"
 NEEDS_IMAGES = "needs answers for each image, but the table has only a confusion matrix"
 NEEDS_PEOPLE = "needs at least two people"
 NOTHING_SHARED = "too few images were answered by both"
 
-_COLUMNS = ("person", "image", "item", "cell", "condition", "truth", "response", "weight", "own")
+_COLUMNS = (
+    "person",
+    "image",
+    "item",
+    "cell",
+    "condition",
+    "truth",
+    "response",
+    "weight",
+    "own",
+    "split",
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +51,7 @@ class Answers:
     response: Codes
     weight: Floats
     own: Mask  # One observer's answer, as against part of a published aggregate.
+    split: Codes  # Which training of a model gave the answer.
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -83,7 +96,7 @@ class Answers:
     def halves(self, rng: np.random.Generator) -> Iterator[tuple["Answers", "Answers"]]:
         """Random splits of the people. Large studies need fewer, as each split varies less."""
         present = np.unique(self.person)
-        splits = 1 if len(present) == 2 else int(np.clip(1_000_000 // len(self), 4, 50))
+        splits = 1 if len(present) == 2 else int(np.clip(1_000_000 // len(self), 4, MOST_SPLITS))
         side = np.zeros(self.sample.people, dtype=bool)
         for _ in range(splits):
             side[present] = rng.permutation(len(present)) % 2
@@ -93,11 +106,24 @@ class Answers:
     def statistic(self, value: float, n: float, influence: Floats) -> Statistic:
         """A statistic of these rows, given the influence of each one."""
         images = totals(self.image, influence, len(self.sample.image_class))
-        if not self.are_people or self.sample.people < 2:
+        if not self.are_people:
+            return Statistic(
+                value, n, images, unseen_variance=self._from_training(influence, images)
+            )
+        if self.sample.people < 2:
             return Statistic(value, n, images)
         people = totals(self.person, influence, self.sample.people)
         cells = totals(self.cell, influence, len(self.sample.cell_image))
         return Statistic(value, n, images, people, cells)
+
+    def _from_training(self, influence: Floats, images: Floats) -> float:
+        """The variance that the luck of a model's training sets adds, beyond that of its images."""
+        splits = np.count_nonzero(totals(self.split, None, 0))
+        if splits < 2:
+            return 0.0
+        by_split = totals(self.split, influence, 0)
+        noise = influence @ influence - images @ images / splits
+        return max(float(by_split @ by_split - noise), 0) * splits / (splits - 1)
 
 
 @dataclass(frozen=True)
@@ -139,6 +165,7 @@ class CodedTable:
             "response": response,
             "weight": weight,
             "own": ~aggregate,
+            "split": pd.factorize(table["split"])[0] + 1 if "split" in table else 0 * observer,
             "count": _answer_counts(table, named),
         }
 

@@ -29,8 +29,9 @@ from seealike.analysis.statistics.results import Floats
 
 Both = tuple[Statistic, Statistic]
 
-ENOUGH_SHARED = 10
-"""On fewer images than this, one pair's kappa is biased towards zero."""
+# On few images, one pair's kappa is biased towards zero. So a pair needs FEWEST_SHARED images, and
+# pairs are pooled if they typically share fewer than TYPICAL_SHARED. Half of all images is enough.
+FEWEST_SHARED, TYPICAL_SHARED = 10, 30
 
 _NO_ERRORS = Statistic.undefined("no pair of observers has both right and wrong answers in common")
 _BLOCK = 256
@@ -60,8 +61,8 @@ def _with_model(people: Answers, model: Answers) -> Both:
         return (Statistic.undefined(NOTHING_SHARED),) * 2
     y = model_correct[rows.item]
     n, *sums = (totals(rows.person, v, rows.sample.people) for v in (None, x, y, x * y))
-    enough = min(ENOUGH_SHARED, np.count_nonzero(totals(rows.item, None, 0)))
-    if n[n > 0].mean() < enough:
+    typical, enough = _needed(np.count_nonzero(totals(rows.item, None, 0)))
+    if n[n > 0].mean() < typical:
         return _pooled_with_model(rows, x, y, model)
     found = []
     for kappas, used, slopes in _kappas(n, *sums, enough):
@@ -82,8 +83,8 @@ def _between_people(people: Answers) -> Both:
     )
     if len(persons) < 2:
         return (Statistic.undefined(NEEDS_PEOPLE),) * 2
-    raters, enough = totals(item, None, 0), min(ENOUGH_SHARED, len(items))
-    if raters @ (raters - 1) < enough * len(persons) * (len(persons) - 1):
+    raters, (typical, enough) = totals(item, None, 0), _needed(len(items))
+    if raters @ (raters - 1) < typical * len(persons) * (len(persons) - 1):
         return _pooled_between_people(rows, x)
 
     seen, right = np.zeros((2, len(persons), len(items)), np.float32)
@@ -114,8 +115,13 @@ def _between_people(people: Answers) -> Both:
     return found[0], found[1]
 
 
+def _needed(items: int) -> tuple[float, float]:
+    half = max(items / 2, 2)
+    return min(TYPICAL_SHARED, half), min(FEWEST_SHARED, half)
+
+
 def _kappas(
-    n: Floats, left: Floats, right: Floats, both: Floats, enough: int
+    n: Floats, left: Floats, right: Floats, both: Floats, enough: float
 ) -> Iterator[tuple[Floats, np.ndarray, tuple[Floats, ...]]]:
     """Each pair's kappa, and then its bound, from the counts of shared and of correct answers.
 

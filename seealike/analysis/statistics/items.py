@@ -99,7 +99,8 @@ def agreement_table(people: pd.DataFrame, threshold: float = 0.6) -> pd.DataFram
     tied = totals(leaders[0].to_numpy(np.intp), None, len(table)) > 1
     modal = responses[leaders.drop_duplicates(0)[1].to_numpy(np.intp)].where(~tied, "")
 
-    counted = totals(item, weight % 1, len(table)) == 0
+    percentages = (weight != 1).any() and np.allclose(answers, 100, atol=2)
+    counted = not ((weight % 1).any() or percentages)
     options = max(classes, len(responses) - timed_out.any(), 2)
     # Any of the responses might have come top, so the tail counts once for each.
     tail = special.bdtrc(most.round() - 1, answers.round().astype(int), 1 / options)

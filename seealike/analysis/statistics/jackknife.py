@@ -27,7 +27,7 @@ from seealike.analysis.statistics.results import (
 )
 
 Codes = NDArray[np.intp]
-Scale = Literal["share", "correlation", "linear"]
+Scale = Literal["share", "correlation", "bounded", "linear"]
 
 TINY = 1e-12
 _NORMAL_REACH = float(special.ndtri(1 - ALPHA / 2))
@@ -117,7 +117,7 @@ class Sample:
             return share_estimate(value, n, size or min(n, self.image_count.sum()))
         if reach <= TINY:
             return Estimate(value, n=n, reason="nothing varies, so there is no interval")
-        if scale == "linear" or abs(value) >= 1:
+        if scale != "correlation" or abs(value) >= 1:
             bound = math.inf if scale == "linear" else 1
             return t_estimate(value, reach / _NORMAL_REACH, math.inf, n, (-bound, bound))
         centre, step = math.atanh(value), reach / (1 - value**2)
