@@ -31,6 +31,7 @@ TITLE_ROWS = 100
 _SEPARATORS = "\t;,|"
 # A spreadsheet would run these as formulas. A leading apostrophe stops that; reading removes it.
 _FORMULA = re.compile(r"'*[=+\-@\t\r\n]")
+_INVISIBLE = re.compile("[\x00\u200b\ufeff]")
 NO_NUMBER = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-"])
 _EXCEL_ROWS = 1_048_576
 
@@ -128,9 +129,7 @@ def column_name(cell: str) -> str:
 def cell_text(cell: object) -> str:
     """A cell as text, with no stray space, and with one spelling of each accent."""
     if isinstance(cell, str):
-        return unicodedata.normalize(
-            "NFC", cell.replace("\ufeff", "").replace("\u200b", "").strip()
-        )
+        return unicodedata.normalize("NFC", _INVISIBLE.sub("", cell).strip())
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
     return "" if cell is None or cell is pd.NA or cell != cell else str(cell)
@@ -148,14 +147,12 @@ def numbers(cells: "pd.Series[Any]") -> "pd.Series[float]":
     """
     if pd.api.types.is_numeric_dtype(cells):
         values = cells.astype(float)
-        wrong = np.isinf(values).to_numpy()
     else:
         codes, found = pd.factorize(cells, use_na_sentinel=False)
         texts = [re.sub(r"(?<=\d)[\s'’](?=\d{3}|%)", "", cell_text(cell)) for cell in found]
         comma = _decimal_comma(texts, cells)
         values = pd.Series(np.array([_number(text, comma) for text in texts])[codes], cells.index)
-        wrong = np.isinf(values).to_numpy()
-    if wrong.any():
+    if (wrong := np.isinf(values.to_numpy())).any():
         raise InputError(
             f"{rows_text(cells.index[wrong])}: {cells.name} must be a number, "
             f"not '{str(cells[wrong].iloc[0])[:40]}'."
@@ -275,7 +272,7 @@ def _read_workbook(path: StrPath, hints: Collection[str]) -> pd.DataFrame:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
             fits = {}
             for sheet in book.worksheets:
-                sheet.reset_dimensions()  # type: ignore[attr-defined]  # Some programs state them wrongly.
+                sheet.reset_dimensions()  # Some programs state them wrongly.
                 top = list(sheet.iter_rows(max_row=TITLE_ROWS, values_only=True))
                 fits[sheet.title] = (_hints_met(top, hints), any(map(any, top)))
             best = [title for title, fit in fits.items() if fit == max(fits.values())]

@@ -49,7 +49,9 @@ def check(table: pd.DataFrame, name: str = "The table") -> pd.DataFrame:
     table = table.rename(columns=lambda column: sheets.column_name(str(column)))
     task = task_of(table)
     if missing := [column for column in REQUIRED[task] if column not in table]:
-        close = "".join(suggestion(column, set(table) - {*REQUIRED[task]}) for column in missing)
+        close = "".join(
+            suggestion(column, {*table.columns} - {*REQUIRED[task]}) for column in missing
+        )
         raise InputError(f"{name} lacks {some(missing)}, which a {task} table needs.{close}")
     if table.columns.has_duplicates:
         raise InputError(
@@ -167,7 +169,11 @@ def _choice_faults(table: pd.DataFrame, weighted: bool) -> _Faults:
 
 
 def _rank_faults(table: pd.DataFrame) -> _Faults:
+    targets = {name.casefold(): name for name in table["target"].unique()[::-1]}
+    respelled = ~table["target"].isin(targets.values())
+    yield respelled, "the target '{target}' is written in another letter case above."
     rank = table["rank"]
+
     yield rank.isna(), "rank is empty."
     yield rank.lt(1) | rank.mod(1).gt(0), "rank must be a whole number from 1 up, not {rank:g}."
 

@@ -57,7 +57,7 @@ def _folders_by_target(
 @model_options
 @click.pass_context
 def command(
-    ctx: click.Context, source: Path, out: Path, scheduler: str | None, **options: Any
+    ctx: click.Context, /, source: Path, out: Path, scheduler: str | None, **options: Any
 ) -> None:
     """Set people beside models: those named, and those already in the table.
 

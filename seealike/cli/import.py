@@ -99,7 +99,7 @@ def command(files: tuple[Path, ...], out: Path, **options: Any) -> None:
         except Question as question:
             if not sys.stdin.isatty():
                 raise
-            kind = (
+            kind: Any = (
                 click.Choice(question.choices, case_sensitive=False) if question.choices else _names
             )
             answer = click.prompt(question.question, type=kind, prompt_suffix=" ")

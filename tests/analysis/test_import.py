@@ -156,6 +156,13 @@ def test_each_format_is_recognised_and_says_what_it_left_out(tmp_path, name):
     assert list(found.left_out["reason"]) == reasons
 
 
+def test_runs_in_one_file_are_different_observers_and_must_hold_answers(tmp_path):
+    table = imported(tmp_path, f"{json.dumps(TRIALS)}\n{json.dumps(TRIALS)}").table
+    assert list(table["observer"]) == ["run1", "run1", "run2", "run2"]
+    with pytest.raises(InputError, match="None of these rows has a response"):
+        imported(tmp_path, json.dumps(TRIALS[3:]))
+
+
 def test_units_are_converted(tmp_path):
     assert imported(tmp_path, PSYCHOPY).table["rt_ms"][0] == 512.5
     assert imported(tmp_path, json.dumps(TRIALS)).table["rt_ms"][0] == 512

@@ -87,6 +87,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, way):
         (RANKINGS, "rank\n", "rnak\n", "lacks rank.*Did you mean 'rnak'"),
         (RANKINGS, "observer", "obsever", "Row 1 lacks observer.*Did you mean 'obsever'"),
         (RANKINGS, "trial", "Rank", "two columns are called rank"),
+        (RANKINGS, "bob,bear", "bob,Bear", "rows 5, 6, 7: the target .Bear. is written in"),
         (RANKINGS, "b,2", "b,3", "row 4: 'ann' gives rank 3 twice"),
         (RANKINGS, "b,2", "a,2", "row 3: 'ann' ranks 'a' a second time"),
         (RANKINGS, "b,2", "b,2.5", "row 3: rank must be a whole number"),

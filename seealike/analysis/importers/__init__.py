@@ -96,6 +96,11 @@ def import_files(paths: Iterable[StrPath], **options: Any) -> Imported:
             f"The formats are {', '.join(FORMATS)}, not '{chosen.format}'."
             + suggestion(chosen.format, FORMATS)
         )
+    for ours in sorted({*chosen.columns, *chosen.values} - set(mapped.SYNONYMS)):
+        raise InputError(
+            f"The tables have no column '{ours}'; ours comes first, as in response=key."
+            + suggestion(ours, mapped.SYNONYMS)
+        )
     files = _distinct_files(paths)
     names = [path.name for path in files]
     left_out, notes, parts = [], [], []
@@ -105,9 +110,7 @@ def import_files(paths: Iterable[StrPath], **options: Any) -> Imported:
         name = chosen.format or next(name for name in FORMATS if FORMATS[name].recognises(source))
         source.notes.append(f"Read as {name}.")
         rows = finishing.finish(source, FORMATS[name].read(source))
-        parts.append(
-            rows if source.alone else rows.rename(index=lambda row, of=label: f"{row} of {of}")
-        )
+        parts.append(rows if source.alone else rows.add_suffix(f" of {label}", axis=0))
         left_out += source.left_out
         notes += source.notes
     dropped = pd.DataFrame(left_out, columns=["file", "row", "reason"]).drop_duplicates(

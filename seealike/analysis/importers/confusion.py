@@ -3,36 +3,38 @@
 import numpy as np
 import pandas as pd
 
-from seealike.analysis.importers.source import Question, Source, mostly_numbers
-from seealike.errors import InputError
+from seealike.analysis.importers.mapped import our_column
+from seealike.analysis.importers.source import Question, Source
+from seealike.errors import InputError, some
 
 _TIMEOUTS = ("timeout", "no response", "no answer", "none", "na")
 _MARGINS = ("total", "sum", "all")
 
 
 def recognises(source: Source) -> bool:
-    body = source.body
-    if not 2 < len(body) < body.shape[1] + 3:
+    if not 2 < len(source.body) < source.body.shape[1] + 3:
         return False
-    down, across = (
-        {name.casefold() for name in edge[1:]} - {*_TIMEOUTS, *_MARGINS}
-        for edge in (body.iloc[:, 0], body.iloc[0])
-    )
-    # A judge's number may match an object's by chance, but then the corner names the judges.
-    return (
-        len(down) > 1
-        and down <= across
-        and mostly_numbers(body.iloc[1:, 1])
-        and source.header[0] not in ("judge", "observer", "id")
-    )
+    down, across = _classes(source)
+    # Judges' numbers may match objects' by chance, but then the corner names the judges.
+    judges = source.header[0] == "id" or our_column(source.header[0]) == "observer"
+    return 2 * len(down & across) >= len(down) > 1 and not judges
+
+
+def _classes(source: Source) -> list[set[str]]:
+    """The names down the first column, and those along the first row."""
+    edges = (source.body.iloc[1:, 0], source.body.iloc[0, 1:])
+    return [{name.casefold() for name in edge} - {*_TIMEOUTS, *_MARGINS} for edge in edges]
 
 
 def read(source: Source) -> pd.DataFrame:
+    source.refuse_columns()
     body = source.body
     rows = source.drop(body.iloc[1:], body.iloc[1:, 0].str.lower().isin(_MARGINS), "a total")
     columns = [place for place in range(1, body.shape[1]) if source.header[place] not in _MARGINS]
     if not columns or rows.empty:
         raise InputError(f"{source.path} needs class names in its first row and its first column.")
+    if strays := set.difference(*_classes(source)):
+        raise InputError(f"{source.path} has a row but no column for {some(sorted(strays))}.")
     across = body.iloc[0, columns].to_numpy()
     cells = np.column_stack(
         [source.numbers(rows.iloc[:, place], body.iloc[0, place]).fillna(0) for place in columns]

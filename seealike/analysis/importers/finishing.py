@@ -1,9 +1,11 @@
 """What is done to the rows of every format, to make one sound table of them."""
 
 from collections import defaultdict
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import pandas as pd
+from numpy.typing import NDArray
 
 from seealike import tables
 from seealike.analysis.importers.mapped import SYNONYMS, ask_for_column
@@ -92,6 +94,12 @@ def join(table: pd.DataFrame, options: Options, notes: list[str]) -> pd.DataFram
     if tables.task_of(table) == "rankings":
         table["trial"] = _trial_names(table, notes)
     else:
+        if table["response"].eq("").all():
+            raise InputError(
+                "None of these rows has a response. If answers are in rows of their own, name the "
+                "column that tells their stimulus with --column stimulus=NAME, and pick them with "
+                "--where."
+            )
         classes = {name.casefold() for name in table["truth"].unique()} | {""}
         if odd := [name for name in table["response"].unique() if name.casefold() not in classes]:
             notes.append(
@@ -152,16 +160,16 @@ def _whole_rankings(source: Source, rows: pd.DataFrame, best: str | None) -> pd.
     return rows
 
 
-def _object_sets(rows: pd.DataFrame) -> object:
+def _object_sets(rows: pd.DataFrame) -> NDArray[Any]:
     """A number for each ranking's set of objects, the same in any order and any file."""
     hashes = pd.Series(pd.util.hash_array(rows["stimulus"].to_numpy(dtype=object)))
     return hashes.groupby(rows["ranking"].to_numpy()).transform("sum").to_numpy()
 
 
-def _trial_names(table: pd.DataFrame, notes: list[str]) -> object:
+def _trial_names(table: pd.DataFrame, notes: list[str]) -> NDArray[Any]:
     """The files' own names if each stands for one set of objects, and new ones if not."""
     if table.groupby(["target", "trial"])["objects"].nunique().max() == 1:
-        return table["trial"]
+        return table["trial"].to_numpy()
     numbers, sets = pd.factorize(table["objects"])
     notes.append(f"Trials are numbered by their set of objects: {len(sets):,} sets.")
     return (numbers + 1).astype(str)

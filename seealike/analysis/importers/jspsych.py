@@ -21,6 +21,10 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> pd.DataFrame:
     rows = _json_rows(source) if _is_json(source) else source.sheet(["trial_type"])
+    named = any(mapped.our_column(name) == "observer" for name in rows.columns)
+    if not named and "trial_index" in rows and (starts := rows["trial_index"].eq("0")).sum() > 1:
+        rows["observer"] = [source.own_name(f"run{run}") for run in starts.cumsum()]
+        source.notes.append("Without a field for the observer, each run counts as one.")
     return to_table(source, rows)
 
 
@@ -62,12 +66,7 @@ def _json_rows(source: Source) -> pd.DataFrame:
             records += _trials(value)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{source.path} is not valid JSON: {error}.") from None
-    runs = pd.Series([record.get("trial_index") == 0 for record in records], dtype=int).cumsum()
-    rows = from_records(records, range(1, len(records) + 1))
-    if runs.max() > 1 and not any(mapped.our_column(name) == "observer" for name in rows.columns):
-        rows["observer"] = [source.own_name(f"run{run}") for run in runs]
-        source.notes.append("No field names the observer, so each run counts as one.")
-    return rows
+    return from_records(records, range(1, len(records) + 1))
 
 
 def _trials(value: Any) -> Iterator[dict[str, Any]]:

@@ -122,8 +122,6 @@ def _find_columns(
     source: Source, rows: pd.DataFrame, known: Mapping[str, Sequence[str]]
 ) -> dict[str, list[str]]:
     options = source.options
-    for ours in {*options.columns, *options.values} - set(SYNONYMS):
-        raise InputError(f"The tables have no column '{ours}'.{suggestion(ours, SYNONYMS)}")
     found = {
         ours: [
             _existing(source, rows, name)

@@ -14,6 +14,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> pd.DataFrame:
+    source.refuse_columns()
     facts = re.findall(r"(?m)^#\s*([^:\n]+):(.*)", source.text)
     stated = {sheets.column_name(key): sheets.cell_text(value) for key, value in facts}
     names = {

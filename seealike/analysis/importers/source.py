@@ -79,7 +79,7 @@ class Source:
     def text(self) -> str:
         """The file's text; none if it is a workbook."""
         sheets.check_size(self.path)
-        return "" if sheets.is_workbook(self.path) else read_text(self.path)
+        return "" if sheets.is_workbook(self.path) else re.sub("\r+\n?", "\n", read_text(self.path))
 
     @cached_property
     def grid(self) -> pd.DataFrame:
@@ -121,6 +121,12 @@ class Source:
         self.left_out += [(self.label, row, reason) for row in rows.index[mask].unique()]
         return rows[~mask]
 
+    def refuse_columns(self) -> None:
+        """For a format with no named columns, where such options would silently do nothing."""
+        options = self.options
+        if options.columns or options.where or any("{" in v for v in options.values.values()):
+            raise InputError(f"{self.path} has no columns for --column, --where or --set to use.")
+
     def own_name(self, name: str = "") -> str:
         """A name for an observer whom the file leaves nameless, unlike any in another file."""
         stem = self.label.removesuffix(self.path.suffix)
@@ -145,7 +151,7 @@ def from_records(records: Sequence[Mapping[str, Any]], rows: Sequence[int]) -> p
     """JSON objects as a sheet: text in every cell, and `a.b` for a nested key."""
 
     def cells(record: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
-        flat = {}
+        flat: dict[str, str] = {}
         for key, value in record.items():
             name = prefix + sheets.column_name(key)
             if isinstance(value, dict) and not prefix:

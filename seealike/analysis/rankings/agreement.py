@@ -56,13 +56,10 @@ def _add_concordance(report: Report, panel: Panel) -> None:
         )
     )
     report.section("Agreement among people")
-    shown = counts.loc[list(panel.shown_scopes)].assign(
-        target=list(panel.shown_scopes.values()),
-        **{
-            title: [get(metric, target=target) for target in panel.shown_scopes]
-            for title, metric in (("Kendall's W", "kendall_w"), ("Kendall's tau", "kendall_tau"))
-        },
-    )
+    scopes = list(panel.shown_scopes)
+    shown = counts.loc[scopes].assign(target=list(panel.shown_scopes.values()))
+    for title, metric in (("Kendall's W", "kendall_w"), ("Kendall's tau", "kendall_tau")):
+        shown[title] = pd.Series([get(metric, target=target) for target in scopes], scopes)
     report.table(
         "coverage",
         counts,
@@ -116,9 +113,10 @@ def _add_objects(report: Report, panel: Panel) -> None:
         f"for {target}, {ends.eq('most').sum():,} most and {ends.eq('least').sum():,} least like it"
         for target, ends in objects.groupby("target")["likeness"]
     ]
-    report.summary(f"Objects that {panel.rule}: {'; '.join(found)}.")
+    report.summary(f"Objects on whose rank {panel.rule}: {'; '.join(found)}.")
     report.text(
-        f"An object passes when {panel.rule}. {objects['passes'].sum():,} of {len(objects):,} "
+        f"An object passes when {panel.rule} on its rank. {objects['passes'].sum():,} of "
+        f"{len(objects):,} "
         "pass, counting each target apart. Chance is judged by an exact binomial test for each "
         "object, with false discoveries held to 5%. agreement.csv and agreement.xlsx list them all."
     )
@@ -130,8 +128,8 @@ def _add_objects(report: Report, panel: Panel) -> None:
         )
     caption = (
         "Objects that people rank alike, by their modal rank and the share of raters who chose it. "
-        "The hollow part of a bar reaches the threshold but is not beyond chance (the paper's "
-        "figure 2)."
+        "The hollow part of a bar reaches the threshold but is not beyond chance (figure 2 "
+        "of Zhang, Samaras & Zelinsky 2008)."
     )
     with figures.panels(
         report, "agreement", caption, panel.targets, height=2.7, legend_title="Agreement, at least"
@@ -189,11 +187,10 @@ def _add_scale(report: Report, panel: Panel) -> None:
                 "common scale. That takes a connected design."
             )
             continue
+        rows = own[["stimulus", "worth", "low", "high", "rankings"]].to_numpy()
         worths = {
-            name: Estimate(
-                *numbers, reason="one rater gives no interval" * bool(np.isnan(numbers[1]))
-            )
-            for name, *numbers in own[["stimulus", "worth", "low", "high", "rankings"]].to_numpy()
+            name: Estimate(worth, low, high, n, "it has one rater" if np.isnan(low) else "")
+            for name, worth, low, high, n in rows
         }
         for name, worth in worths.items():
             report.results.add(HUMANS, "plackett_luce_worth", worth, target=target, group=name)

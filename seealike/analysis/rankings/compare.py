@@ -54,7 +54,8 @@ def add_comparison(
         ranks = {name: ranks[name] for name in order}
         featured = "boost" if "boost" in ranks else order[0]
         ends.add_ends(report, panel, ranks, featured, seed)
-        galleries.add_galleries(report, panel, ranks, trained.scores if trained else {}, featured)
+        values, examples = (trained.scores, trained.examples) if trained else ({}, {})
+        galleries.add_galleries(report, panel, ranks, values, examples, featured)
         if trained and standings:
             scored = featured if featured in standings else next(n for n in order if n in standings)
             detectors.add_false_positives(report, panel, standings, scored)
@@ -186,7 +187,8 @@ def _summarise(report: Report, panel: Panel, order: list[str], tests: pd.DataFra
     if p_value[HUMANS, best] <= ALPHA:
         gap = tests.set_index(["target", "first", "second"])["difference"]["", HUMANS, best]
         verdict.append(
-            f"It agrees with people {'less' if gap > 0 else 'more'} than they do with each other."
+            f"{best} agrees with people {'less' if gap > 0 else 'more'} than they do with each "
+            "other."
         )
     elif not np.isnan(p_value[HUMANS, best]):
         verdict.append(

@@ -7,16 +7,21 @@ import pandas as pd
 
 from seealike.analysis.rankings import figures
 from seealike.analysis.rankings.ends import NONE_PASS
-from seealike.analysis.rankings.models import Trained
+from seealike.analysis.rankings.models import ON_LOOKALIKES, ON_RANDOM, ON_TARGETS, Trained
 from seealike.analysis.rankings.panel import Panel
 from seealike.analysis.report import style
 from seealike.analysis.report.document import Report
 from seealike.analysis.statistics import detection, rank_agreement
 from seealike.analysis.statistics.rank_agreement import ENDS
-from seealike.analysis.statistics.results import Estimate, Floats, share_estimate
+from seealike.analysis.statistics.results import COLUMNS, Estimate, Floats, share_estimate
 
 ACCEPTED = 0.2
-LOOKALIKES = "trained_on_target_like"
+_METRICS = ["eer_accuracy", "auc"]
+_TRAINED_ON = {
+    ON_TARGETS: ("targets", style.PALETTE[0]),
+    ON_LOOKALIKES: ("target-like objects", style.PALETTE[1]),
+    ON_RANDOM: ("random objects", style.MUTED),
+}
 
 
 def add_false_positives(
@@ -61,78 +66,65 @@ def add_false_positives(
 
 def add_detection(report: Report, panel: Panel, trained: Trained, seed: int) -> None:
     """How well the boosted models find real targets, having learned from targets or lookalikes."""
-    if not trained.features:
+    if not trained.detectors:
         return
-    features = pd.concat(trained.features, ignore_index=True)
-    names = list(features["observer"].unique())
-    ways = {
-        "": ("targets", trained.held_out, names, "too few pictures to hold some out"),
-        LOOKALIKES: (
-            "target-like objects",
-            trained.from_lookalikes,
-            names[:1],
-            "fewer than two objects pass as most target-like",
-        ),
-    }
-    shown, curves = [], {}
-    for target, (way, (label, detectors, models, reason)) in itertools.product(
-        panel.targets, ways.items()
-    ):
-        for name in models:
-            where = {"target": target, "condition": way}
-            if (found := detectors.get((name, target))) is None:
-                for metric in ("eer_accuracy", "auc"):
-                    report.results.add(name, metric, Estimate.undefined(reason), **where)
-            else:
-                summary = detection.summary(found.truth, found.scores, found.groups, seed=seed)
-                report.results.extend(summary.assign(observer=name, **where))
-                if name == names[0]:
-                    curves[target, label] = detection.roc(
-                        found.truth, found.scores, found.groups, seed=seed
-                    )
-            scores = (
-                report.results.get(name, metric, **where) for metric in ("eer_accuracy", "auc")
-            )
-            shown.append((target, name, label, *scores))
+    lead = next(iter(trained.detectors))[1]
+    rows, shown, curves = [], [], {}
+    for (target, name, way), found in trained.detectors.items():
+        where = {"target": target, "condition": way}
+        if isinstance(found, str):
+            summary = pd.DataFrame({"metric": _METRICS, "reason": found})
+        else:
+            summary = detection.summary(found.truth, found.scores, found.groups, seed)
+            if name == lead:
+                curves[target, way] = detection.roc(found.truth, found.scores, found.groups, seed)
+        rows.append(summary.assign(observer=name, **where))
+        report.results.extend(rows[-1])
+        scores = (report.results.get(name, metric, **where) for metric in _METRICS)
+        shown.append((target, name, _TRAINED_ON[way][0], *scores))
 
     report.section("Learning from target-like objects")
     report.text(
-        f"Can {names[0]} find real targets without having seen one? It is trained again, on the "
+        f"Can {lead} find real targets without having seen one? It is trained again, on the "
         "objects that people ranked most target-like against other ranked objects, and tested on "
         "the real examples and the negatives. Training on real targets is cross-validated on the "
-        "same pictures."
+        "same pictures. As a control, it is also trained on as many objects drawn at random. That "
+        "alone can beat the diagonal, where targets resemble many objects, so only a lead over "
+        "the control is owed to people's rankings."
     )
     if curves:
-        rows = [
-            curve.assign(target=target, trained_on=label)
-            for (target, label), curve in curves.items()
-        ]
-        report.table("roc", pd.concat(rows, ignore_index=True))
-        caption = (
-            f"ROC curves of {names[0]} on real targets, with 95% bands (the paper's figure 9)."
-        )
-        with figures.panels(report, "roc", caption, panel.targets, height=3.0) as grid:
-            for axes, target in zip(grid, panel.targets, strict=True):
-                for (label, *_), colour in zip(ways.values(), style.PALETTE, strict=False):
-                    if (target, label) in curves:
-                        figures.roc_curve(
-                            axes, curves[target, label], f"Trained on {label}", colour
-                        )
-                figures.roc_frame(axes)
-    results = report.results.frame().drop(columns=["group", "reason"])
+        _draw_curves(report, panel, lead, curves)
     report.table(
         "detection",
-        results[results["metric"].isin(["eer_accuracy", "auc"])],
+        pd.concat(rows).reindex(columns=COLUMNS).drop(columns="group"),
         "Finding real targets among negatives, on pictures that were not trained on.",
         shown=pd.DataFrame(
             shown, columns=["target", "model", "trained on", "equal-error accuracy", "AUC"]
         ),
     )
-    if "boost" in names:
-        votes = features[features["observer"] == "boost"].pivot_table(
-            "vote", "target", "feature", "sum", 0
-        )
+    if lead == "boost":
+        features = pd.concat(trained.features).query("observer == 'boost'")
+        votes = features.pivot_table("vote", "target", "feature", "sum", 0)
         shares = votes.div(votes.sum(axis=1), axis=0).reset_index()
         report.table(
             "feature_votes", shares, "The share of boost's vote that each kind of feature carries."
         )
+
+
+def _draw_curves(
+    report: Report, panel: Panel, model: str, curves: Mapping[tuple[str, str], pd.DataFrame]
+) -> None:
+    rows = [
+        curve.assign(target=target, trained_on=_TRAINED_ON[way][0])
+        for (target, way), curve in curves.items()
+    ]
+    report.table("roc", pd.concat(rows, ignore_index=True))
+    caption = f"ROC curves of {model} on real targets, with 95% bands (the paper's figure 9)."
+    with figures.panels(
+        report, "roc", caption, panel.targets, height=3.1, legend_title="Trained on"
+    ) as grid:
+        for axes, target in zip(grid, panel.targets, strict=True):
+            for way, (label, colour) in _TRAINED_ON.items():
+                if (target, way) in curves:
+                    figures.roc_curve(axes, curves[target, way], label.capitalize(), colour)
+            figures.roc_frame(axes)

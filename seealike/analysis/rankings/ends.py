@@ -34,7 +34,8 @@ def add_ends(
 
     report.section("Mean ranks")
     report.text(
-        f"The paper takes the objects that {panel.rule}, at either end, and asks how each observer "
+        "Zhang, Samaras and Zelinsky (2008), “the paper” below, take the objects at either end on "
+        f"whose rank {panel.rule}. They ask how each observer "
         "ranks them. That flatters people, who are scored on the very ranks that chose the "
         "objects. "
         "So the right-hand panels let half of the raters choose, by the threshold alone, and score "

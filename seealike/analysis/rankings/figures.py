@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import matplotlib
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -41,7 +42,7 @@ def panels(
         yield grid[: len(titles)]
         for axes in grid[len(titles) :]:
             axes.remove()
-        entries = {}
+        entries: dict[str, Artist] = {}
         for axes in figure.axes:
             axes.tick_params(labelbottom=True)
             handles, labels = axes.get_legend_handles_labels()
@@ -150,7 +151,7 @@ def roc_curve(axes: Axes, curve: pd.DataFrame, label: str, colour: str) -> None:
 
 
 def roc_frame(axes: Axes) -> None:
-    axes.plot([0, 1], [0, 1], color=style.MUTED, linestyle="--", linewidth=0.8, label="Chance")
+    axes.plot([0, 1], [0, 1], color=style.MUTED, linestyle="--", linewidth=0.8)
     axes.set(xlabel="False positives", xlim=(0, 1))
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     _share_axis(axes, "Targets found")

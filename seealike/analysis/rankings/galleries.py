@@ -1,6 +1,7 @@
 """The objects on which people and models agree and differ: the paper's figures 6 and 7."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ def add_galleries(
     panel: Panel,
     ranks: Mapping[str, Integers],
     scores: Mapping[str, Floats],
+    examples: Mapping[str, Sequence[Path]],
     featured: str,
 ) -> None:
     """`ranks` lists the best model first."""
@@ -33,6 +35,9 @@ def add_galleries(
     middle = (panel.top_rank + 1) / 2
     for target in panel.targets:
         report.heading(target)
+        if own_examples := examples.get(target):
+            some = own_examples[:: max(len(own_examples) // _ROW, 1)][:_ROW]
+            report.gallery(f"Examples of {target}.", [(path, path.name) for path in some])
         for name in dict.fromkeys([featured, next(iter(ranks)), *variants]):
             own = objects[name][objects[name]["target"] == target]
             own = own.sort_values(["model_rank", "score", "people_rank"], ascending=False)

@@ -12,12 +12,15 @@ import pandas as pd
 from seealike.analysis import observers
 from seealike.analysis.rankings.panel import Panel, Pictures
 from seealike.analysis.report.document import Report
+from seealike.analysis.statistics.rank_data import Mask
+from seealike.analysis.statistics.results import Floats
 from seealike.errors import InputError, some
 from seealike.models import boosting, cache
 from seealike.stimuli.duplicates import Groups
 from seealike.stimuli.sets import find_images
 from seealike.work import progress
 
+ON_TARGETS, ON_LOOKALIKES, ON_RANDOM = "", "trained_on_target_like", "trained_on_random"
 _MOST_NEGATIVES = 800  # As in the paper.
 
 
@@ -33,20 +36,19 @@ class Lessons:
 class Detector:
     """Scores for real targets and for negatives that the model was not trained on."""
 
-    truth: Any
-    scores: Any
-    groups: Any
+    truth: Mask
+    scores: Floats
+    groups: Groups
 
 
 @dataclass
 class Trained:
-    scores: dict[str, Any] = field(default_factory=dict)
+    scores: dict[str, Floats] = field(default_factory=dict)
     """By model, a decision value for each row of the agreement table."""
-    held_out: dict[tuple[str, str], Detector] = field(default_factory=dict)
-    """By boosted model and target."""
-    from_lookalikes: dict[tuple[str, str], Detector] = field(default_factory=dict)
-    """The same, trained on the most target-like objects instead of real targets."""
+    detectors: dict[tuple[str, str, str], Detector | str] = field(default_factory=dict)
+    """By target, boosted model and what it was trained on: a detector, or why there is none."""
     features: list[pd.DataFrame] = field(default_factory=list)
+    examples: dict[str, list[Path]] = field(default_factory=dict)
 
 
 def train(
@@ -79,6 +81,7 @@ def train(
         return trained
     copies = _framed_copies if wanted else cache.duplicate_groups
     lessons = _gather(report, panel, targets, negatives, copies, seed)
+    trained.examples = lessons.examples
     if wanted:
         _boost(trained, wanted, panel, lessons, seed)
     for target in panel.targets if others else ():
@@ -176,34 +179,35 @@ def _paths(pictures: Pictures) -> list[Path]:
 
 def _boost(trained: Trained, names: list[str], panel: Panel, lessons: Lessons, seed: int) -> None:
     stimuli = panel.objects["stimulus"].unique()
-    described = dict(
-        zip(stimuli, boosting.describe([panel.pictures[name] for name in stimuli]), strict=True)
-    )
+    features = boosting.describe([panel.pictures[name] for name in stimuli])
+    described = dict(zip(stimuli, features, strict=True))
     negatives = boosting.describe(lessons.negatives)
     for target in progress(panel.targets, "Training the boosted models"):
         own = panel.objects["target"].eq(target).to_numpy()
         objects = [described[name] for name in panel.objects["stimulus"][own]]
-        examples = boosting.describe(lessons.examples[target])
-        training = boosting.Training(examples, negatives, seed=seed)
+        training = boosting.Training(boosting.describe(lessons.examples[target]), negatives, seed)
+        truth, groups = training.truth, training.groups
         for name in names:
             model = training.fit(name)
-            trained.scores.setdefault(name, np.zeros(len(own)))[own] = model.decision_function(
-                objects
-            )
+            scores = trained.scores.setdefault(name, np.zeros(len(own)))
+            scores[own] = model.decision_function(objects)
             trained.features.append(model.chosen_features().assign(observer=name, target=target))
-            if (
-                min(len(set(training.groups[side])) for side in (training.truth, ~training.truth))
-                > 2
-            ):
-                scores = training.held_out_scores(name)
-                trained.held_out[name, target] = Detector(training.truth, scores, training.groups)
-
-        alike = panel.objects["likeness"][own].eq("most").to_numpy()
-        unlike = np.random.default_rng(seed).permutation(np.flatnonzero(~alike))[:_MOST_NEGATIVES]
-        if min(alike.sum(), len(unlike)) >= 2:
-            sides = ([objects[index] for index in side] for side in (np.flatnonzero(alike), unlike))
-            model = boosting.Training(*sides, seed=seed).fit(names[0])
-            scores = model.decision_function([*examples, *negatives])
-            trained.from_lookalikes[names[0], target] = Detector(
-                training.truth, scores, training.groups
+            trained.detectors[target, name, ON_TARGETS] = (
+                Detector(truth, training.held_out_scores(name), groups)
+                if min(len(set(groups[truth])), len(set(groups[~truth]))) > 2
+                else "too few pictures to hold some out"
             )
+        tested = training.objects
+        del training  # Its distances are the largest thing in memory.
+
+        rng = np.random.default_rng(seed)
+        alike = panel.objects["likeness"][own].eq("most").to_numpy()
+        for way, chosen in ((ON_LOOKALIKES, alike), (ON_RANDOM, rng.permutation(alike))):
+            positives = [objects[index] for index in np.flatnonzero(chosen)]
+            others = rng.permutation(np.flatnonzero(~chosen))[: max(len(negatives), len(positives))]
+            found: Detector | str = "fewer than two objects pass as most target-like"
+            if min(len(positives), len(others)) > 1:
+                rest = [objects[index] for index in others]
+                model = boosting.Training(positives, rest, seed).fit(names[0])
+                found = Detector(truth, model.decision_function(tested), groups)
+            trained.detectors[target, names[0], way] = found

@@ -45,4 +45,10 @@ class Differences:
             ),
             **{"p (Holm)": rows["p_holm"].map(p_text)},
         )
-        report.table(name, tests, caption if len(rows) else None, shown=shown, rows=60)
+        report.table(
+            name,
+            tests,
+            caption if len(rows) else None,
+            shown=shown.rename(columns=lambda name: name.replace("_", " ")),
+            rows=60,
+        )

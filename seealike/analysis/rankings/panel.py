@@ -85,9 +85,9 @@ class Panel:
 
     @property
     def rule(self) -> str:
-        """What makes an object pass, to follow "objects that"."""
-        share = f"at least {100 * self.threshold:g}% of their raters gave the same rank"
-        return share + (", more than chance explains" if self.exact_test else "")
+        """What makes an object pass, to follow "objects on whose rank"."""
+        share = f"at least {100 * self.threshold:g}% of raters agree"
+        return share + (" beyond chance" if self.exact_test else "")
 
     @cached_property
     def tau(self) -> Floats:

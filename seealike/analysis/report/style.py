@@ -36,6 +36,8 @@ _STYLE: Any = {
     "axes.linewidth": 0.7,
     "axes.axisbelow": True,
     "axes.prop_cycle": cycler(color=PALETTE),
+    "figure.constrained_layout.wspace": 0.06,
+    "figure.constrained_layout.hspace": 0.06,
     "grid.color": "#e4e6ea",
     "grid.linewidth": 0.6,
     "legend.frameon": False,

@@ -81,7 +81,8 @@ class Mean:
         freedom = min(self._error[1], max(n - 1, 1))
         size *= (special.ndtri(1 - ALPHA / 2) / special.stdtrit(freedom, 1 - ALPHA / 2)) ** 2
         wilson = share_estimate(share, n, size)
-        return Estimate(*(least + span * x for x in (share, wilson.low, wilson.high)), n=n)
+        value, low, high = (least + span * x for x in (share, wilson.low, wilson.high))
+        return Estimate(value, low, high, n)
 
     @property
     def p_value(self) -> float:
@@ -127,7 +128,7 @@ class Mean:
         present = pictures.T @ share
         sampled = (present > 0) & (present <= 0.5)  # One in most trials is a fixture.
 
-        def products(values: Floats) -> float:
+        def products(values: NDArray[Any]) -> float:
             pairs = (pictures.T @ values) ** 2 - pictures.T @ values**2
             return float((pairs[sampled] / (1 - present[sampled]) ** 2).sum())
 

@@ -89,8 +89,10 @@ def _derivatives(
         row, offset = np.nonzero(orders[:, place + 1 :] >= 0)
         later = (row, offset + place + 1)
         ends = (orders[row, place], orders[later])
-        links += sparse.csr_array((shared[row, place] * worth[later], ends), shape=links.shape)
-    links += links.T
+        links = links + sparse.csr_array(
+            (shared[row, place] * worth[later], ends), shape=links.shape
+        )
+    links = links + links.T
     # The likelihood leaves each part's unit free; a trace on the diagonal settles it.
     diagonal = links.sum(axis=1) * (1 + 1e-10) + precision
     return slopes, sparse.csr_array(sparse.diags_array(diagonal) - links)
@@ -126,7 +128,7 @@ def _reach(
     by_group = sparse.csr_array((slopes[row, place], cells)).toarray()
     raters = np.diff(sparse.csr_array((np.ones(len(row)), cells)).indptr)
     moves = _solve(information, by_group, 1e-3)
-    moves -= (sparse.csr_array((worth, (part, np.arange(len(part))))) @ moves)[part]
+    moves -= pd.DataFrame(moves * worth[:, None]).groupby(part).transform("sum").to_numpy()
     freedom = np.where(raters > 1, raters - 1, np.nan)
     variance = (moves**2).sum(axis=1) / np.maximum(1 - worth, 1e-12) ** 2 * raters / freedom
     reach: Floats = np.maximum(
