@@ -139,10 +139,15 @@ def status(study: Path) -> None:
     site = _site(study)
     campaign = _campaign(site)
     _show(*campaign.listings())
-    states, runs = Counter(row.state for row in campaign.submissions()), people(site)
+    submissions, runs = campaign.submissions(), people(site)
+    states = Counter(row.state for row in submissions)
     counts = ", ".join(f"{count:,} {state}" for state, count in states.most_common())
     click.echo(f"On {campaign.platform.name}: {counts or 'no submissions'}.")
     click.echo(f"Here: {runs['completed'].sum():,} finished, {runs['usable'].sum():,} usable.")
+    unlisted = runs["usable"] & ~runs["person"].isin([row.person for row in submissions])
+    if unlisted.any():
+        why = "Usable, but not on the platform's list (not yet sent in, a preview or a typed id)"
+        click.echo(f"{why}: {', '.join(runs['participant'][unlisted])}.")
     budget = campaign.ledger.budget
     limit = "" if budget is None else f" of {money(budget)}"
     click.echo(f"Committed: {money(campaign.ledger.committed())}{limit}.")

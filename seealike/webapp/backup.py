@@ -75,7 +75,7 @@ def _copy(engine: Engine, target: Connection) -> None:
                 continue
             rows = source.execution_options(yield_per=1000).execute(table.select())
             for batch in rows.mappings().partitions():
-                target.execute(table.insert(), batch)
+                target.execute(table.insert(), [dict(row) for row in batch])
             column = table.autoincrement_column
             if target.dialect.name == "postgresql" and column is not None:
                 sequence = func.pg_get_serial_sequence(table.name, column.name)

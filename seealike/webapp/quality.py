@@ -118,11 +118,11 @@ def participants(site: Site, kind: str = "human") -> "pd.DataFrame":
     unmeasured = [run for run in runs if run.measures.get("too_fast_ms") != _too_fast_ms(site)]
     for run, record in zip(unmeasured, records_of(unmeasured), strict=True):
         measures[run.id] = measure(site, run, record)
-    rows = [_row(site, run, measures[run.id]) for run in runs]
+    rows = [row(site, run, measures[run.id]) for run in runs]
     return pd.DataFrame(rows, columns=list(COLUMNS), index=pd.Index(list(measures), name="run"))
 
 
-def _row(site: Site, run: Run, measures: dict[str, float]) -> dict[str, Any]:
+def row(site: Site, run: Run, measures: dict[str, float]) -> dict[str, Any]:
     reason = exclusion(site, run, measures)
     return measures | {
         "observer": observer(run, site.study.name),

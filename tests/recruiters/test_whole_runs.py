@@ -99,6 +99,7 @@ def test_mturk_in_a_cross_site_frame_with_cookies_blocked(
         page.goto(mturk.accept("AWORKER1"))
         rank(frame)
         expect(frame.get_by_role("button", name="Submit")).to_be_visible()
+        assert "typed id): likeness-0001" in run("recruit", "status", study)
         page.reload()
         press(frame, "Submit")
         expect(frame.get_by_role("heading", name="HIT submitted")).to_be_visible()

@@ -4,6 +4,7 @@ import re
 import threading
 import zipfile
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -13,6 +14,7 @@ from seealike.webapp.dashboard.progress import histogram
 from seealike.webapp.dashboard.records import Login
 from seealike.webapp.site import current_site
 from seealike.webapp.storage.tables import db
+from tests.webapp.categories.studies import FLASH, write_study
 from tests.webapp.studies import Visitor, ranking_study, served
 
 MARKUP = "<b id=injected>"
@@ -178,6 +180,10 @@ def test_watching_excluding_and_pausing(database_url, app, study):
     elsewhere = Visitor(app)
     elsewhere.token = link[1]
     assert elsewhere.post("visit")["answered"] == [0]
+    owner.post("participants/4/erase", 400)
+    owner.post("participants/4/erase", sure="on")
+    assert slow.post("visit", {"query": slow.query})["outcome"] == "withdrawn"
+    assert "likeness-0004" not in set(export.read_answers(study).answers["observer"])
 
 
 def test_a_preview_stores_nothing(app):
@@ -216,6 +222,28 @@ def test_downloads_follow_the_data_and_forget_those_who_withdraw(app, study, sta
     ann.post("end/withdrawn")
     owner.get("files/psychds.zip", 404)
     assert not list(study.parent.rglob("*.zip"))
+
+
+def test_a_flash_study_shows_its_conditions_and_timing(tmp_path, started):
+    study = write_study(tmp_path, f'conditions = ["original", "grey"]\npractice_trials = 0\n{FLASH}')
+    with served(study) as app:
+        site, visitor = app.extensions["site"], Visitor(app).start()
+        pictures = {site.address(at): at for at in range(len(site.layout.pictures))}
+        rng = np.random.default_rng(0)
+        answers = site.task.simulate(site.layout, visitor.state["task"], pictures, None, rng)
+        for step, answer in enumerate(answers):
+            answer["flash"] |= {"hertz": 100.0, "dropped": 0, "uncertain": False}
+            answer["flash"]["achieved"] = {"fixation": 50, "image": 20, "blank": 30, "mask": 80}
+            answer["flash"]["achieved"]["image"] += 10 * (step < 3)
+            visitor.post("answer", {"step": step, "answer": answer})
+        work.run("summary", study, "human")
+        owner = Experimenter(app).log_in()
+        rows = json.loads(owner.get("files/agreement.json"))["rows"]
+        text = re.sub(r"(<[^>]*>|\s)+", " ", owner.get())
+    assert "20 ms 100 Hz 20.0 ms 12 25.0%" in text
+    timed = visitor.state["task"]["trials"][3:]
+    assert {row["picture"] for row in rows} == {trial["pictures"][0] for trial in timed}
+    assert {row["part"] for row in rows} == {"original", "grey"}
 
 
 def test_a_failed_job_says_why(study):

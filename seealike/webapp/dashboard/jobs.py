@@ -46,7 +46,7 @@ def erase(site: Site) -> None:
 
 def stamp(site: Site, kind: str) -> str:
     """Changes when an answer, an exclusion or a rule does."""
-    decision = case((Run.excluded, 1), (~Run.excluded, 100_003), else_=0)
+    decision = case((Run.excluded.is_(True), 1), (Run.excluded.is_(False), 100_003), else_=0)
     answers = select(func.count()).where(Answer.run_id == Run.id).scalar_subquery()
     totals = select(
         func.count(Run.ended_at),
@@ -98,7 +98,14 @@ class Jobs:
 
     def _run(self, job: str, kind: str, models: Sequence[str]) -> None:
         # -P: a study's folder may hold files with the names of modules.
-        command = [sys.executable, "-P", "-m", f"{__package__}.work", job, self.site.study.path]
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            f"{__package__}.work",
+            job,
+            str(self.site.study.path),
+        ]
         ended = subprocess.run([*command, kind, *models], stdout=subprocess.PIPE, encoding="utf-8")
         if ended.returncode:
             problem = ended.stdout.strip() or "It stopped early. The server's log may say why."

@@ -27,7 +27,7 @@ STATUSES = {
 STATUS = case(
     (Run.outcome == "completed", case((Run.holding, "usable"), else_="excluded")),
     (Run.outcome != "", Run.outcome),
-    (Run.excluded, "excluded"),
+    (Run.excluded.is_(True), "excluded"),
     (Run.holding, "in_progress"),
     else_="dropped_out",
 )
@@ -125,7 +125,7 @@ def _timing(finished: Sequence[Finished]) -> dict[str, Any]:
     def taken(name: str) -> list[float]:
         return [run.measures[name] for run in finished if name in run.measures]
 
-    shares = {
+    shares: dict[str, Sequence[float]] = {
         "Flashes that missed their planned frames": taken("mistimed_share"),
         "Answers given too fast": taken("fast_share"),
         "Trials that lost focus": taken("unfocused_share"),

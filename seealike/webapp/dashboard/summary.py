@@ -47,9 +47,7 @@ def _rankings(answers: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     names = {1: "Rank 1, least alike", votes.shape[1]: f"Rank {votes.shape[1]}, most alike"}
     answer = table["modal_rank"].map(lambda rank: names.get(rank, f"Rank {rank}"))
     cells = {"Raters": table["raters"], "Mean rank": table["mean_rank"].map("{:.2f}".format)}
-    cells |= {
-        name.replace("rank_", "Rank "): counts for name, counts in votes.to_dict("series").items()
-    }
+    cells |= {name.replace("rank_", "Rank "): votes[name] for name in votes.columns}
     return table.assign(answer=answer, eligible=True), pd.DataFrame(cells).astype(str)
 
 

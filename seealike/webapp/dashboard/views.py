@@ -11,8 +11,8 @@ from sqlalchemy import false, func, or_, select
 from werkzeug import Response
 
 from seealike.errors import InputError
-from seealike.webapp import joining, previews, quality
-from seealike.webapp.dashboard import progress
+from seealike.webapp import joining, previews, quality, runs
+from seealike.webapp.dashboard import jobs, progress
 from seealike.webapp.dashboard.login import guarded
 from seealike.webapp.records import records_of
 from seealike.webapp.rules import Flag
@@ -51,12 +51,11 @@ def moment(seconds: float) -> str:
 
 @pages.get("/")
 def overview() -> str:
-    jobs = current_app.extensions["jobs"]
     return render_template(
         "dashboard/overview.html",
         **progress.overview(g.site, g.kind, _known()),
         statuses=progress.STATUSES,
-        summary=jobs.keep_fresh("summary", g.kind),
+        summary=current_app.extensions["jobs"].keep_fresh("summary", g.kind),
         link=g.site.recruiter.link(_entry()),
     )
 
@@ -139,6 +138,15 @@ def new_link(id: int) -> str:
     return participant(id, link=f"{_entry()}#{joining.new_token(g.site, _run(id).id)}")
 
 
+@pages.post("/participants/<int(max=2147483647):id>/erase")
+def erase(id: int) -> Response:
+    if "sure" not in request.form:
+        abort(400, "Tick the box to confirm. Nothing was erased.")
+    runs.withdraw(g.site, _run(id))
+    jobs.erase(g.site)
+    return redirect(url_for(".participant", id=id), 303)
+
+
 def _run(id: int) -> Run:
     run = db.session.get(Run, id)
     if run is None or run.design_id != g.site.design.id:
@@ -154,7 +162,7 @@ def _rows(ids: Sequence[int]) -> list[dict[str, Any]]:
     for run, record in zip(unmeasured, records_of(unmeasured), strict=True):
         measures[run.id] = quality.measure(g.site, run, record)
     return [
-        quality._row(g.site, run, measures[run.id]) | {"run": run, "status": status}
+        quality.row(g.site, run, measures[run.id]) | {"run": run, "status": status}
         for run, status in found
     ]
 
@@ -165,4 +173,4 @@ def _known() -> dict[int, progress.Finished]:
 
 
 def _entry() -> str:
-    return url_for("participant.page", _external=True)
+    return g.site.recruiter.entry or url_for("participant.page", _external=True)

@@ -53,6 +53,11 @@ class Recruiter:
         """The sites that may show participant pages in a frame, and receive their form."""
         return ()
 
+    @property
+    def entry(self) -> str | None:
+        """The public address of the study's first page, if the study file gives it."""
+        return self.settings.address and f"{self.settings.address.rstrip('/')}/{self.study}/"
+
     def link(self, entry: str) -> str:
         """The address to give the platform, from that of the study's first page."""
         return entry

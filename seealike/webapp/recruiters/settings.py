@@ -46,12 +46,12 @@ class Prolific(Section):
 
 class MTurk(Section):
     sandbox: bool = True
-    keywords: str = Field("pictures, perception, research", max_length=1000)
-    days_listed: int = Field(7, ge=1, le=365)
-    days_to_review: int = Field(7, ge=0, le=30)
-    min_percent_approved: int = Field(95, ge=0, le=100)
-    min_hits_approved: int = Field(100, ge=0)
-    countries: tuple[Country, ...] = Field((), max_length=30)
+    keywords: str = Field(default="pictures, perception, research", max_length=1000)
+    days_listed: int = Field(default=7, ge=1, le=365)
+    days_to_review: int = Field(default=7, ge=0, le=30)
+    min_percent_approved: int = Field(default=95, ge=0, le=100)
+    min_hits_approved: int = Field(default=100, ge=0)
+    countries: tuple[Country, ...] = Field(default=(), max_length=30)
     masters: bool = False
     required_qualifications: tuple[str, ...] = ()
     barred_qualifications: tuple[str, ...] = ()
@@ -88,10 +88,10 @@ class Recruiting(Section):
     """Where participants come from, how many are wanted, and what they are paid."""
 
     via: Via = "link"
-    places: int | None = Field(None, ge=1, le=1_000_000)
+    places: int | None = Field(default=None, ge=1, le=1_000_000)
     address: Address | None = None
-    description: str = Field("Look at pictures and tell us what you see.", max_length=2000)
-    minutes: int | None = Field(None, ge=1, le=600)
+    description: str = Field(default="Look at pictures and tell us what you see.", max_length=2000)
+    minutes: int | None = Field(default=None, ge=1, le=600)
     reward_cents: Cents = 0
     budget_cents: Cents | None = None
     prolific: Prolific | None = None

@@ -15,12 +15,12 @@ from seealike.webapp.storage.tables import Identity, Run, db
 
 
 def entry_address(site: Site) -> str:
-    if site.settings.recruiting.address is None:
+    if site.recruiter.entry is None:
         raise InputError(
             "recruiting.address: give the address where participants reach the server, such as "
             '"https://lab.example".'
         )
-    return f"{site.settings.recruiting.address.rstrip('/')}/{site.study.name}/"
+    return site.recruiter.entry
 
 
 def working_link(site: Site) -> str:
