@@ -53,7 +53,7 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
         return
     workers = cores()
     with _libraries_on_one_thread(), ThreadPoolExecutor(workers) as pool:
-        yield from _in_order(partial(pool.submit, _as_worker, function), items, workers)
+        yield from _in_order(lambda item: pool.submit(_as_worker, function, item), items, workers)
 
 
 def spread(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

@@ -94,7 +94,7 @@ def evaluate(
 def _facts(model: Descriptor) -> dict[str, object]:
     facts = {"kernel": model.kernel, "standardised": model.standardise, "version": model.version}
     weights = {"weights": model.identity()} if isinstance(model, Network) else {}
-    return facts | {"approximate": model.approximate} | weights | model.get_params()
+    return {**facts, "approximate": model.approximate, **weights, **model.get_params()}
 
 
 def _add_method(report: Report, experiment: observers.Experiment, C: float | None) -> None:

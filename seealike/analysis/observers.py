@@ -55,8 +55,9 @@ def resolve(
     ):
         if isinstance(model, str):
             for name in registry.expand(model):
-                parts = COMBINED if name == "combined" else map(str.strip, name.split("+"))
-                observers[name] = [named(part) for part in parts]
+                parts = registry.expand(name.split("+"))
+                parts = [each for p in parts for each in (COMBINED if p == "combined" else [p])]
+                observers[name] = [named(part) for part in dict.fromkeys(parts or [name])]
         else:
             own = model if isinstance(model, Descriptor) else Function(model)
             if own.name in observers:

@@ -126,7 +126,7 @@ def listed(pictures: Pictures) -> pd.DataFrame:
 
 def views_of(tables: Sequence[pd.DataFrame], framed: bool = False) -> list[View]:
     """A view for each row. `transform`, or else `condition`, says what is done to the image."""
-    rows = []
+    rows: list[tuple[StrPath, str]] = []
     for table in tables:
         done = table.reindex(columns=["transform", "condition"]).astype(object)
         steps = done["transform"].fillna(done["condition"]).fillna("")

@@ -60,7 +60,10 @@ def content_hash(image: ImageLike) -> str:
 
 def pack(arrays: Arrays) -> Packed:
     layout = json.dumps([(array.dtype.str, array.shape) for array in arrays])
-    return layout, zlib.compress(b"".join(array.tobytes() for array in arrays), 1)
+    content = b"".join(array.tobytes() for array in arrays)
+    # Dense numbers hardly shrink, and slowly; they get only zlib's checksum.
+    sparse = np.count_nonzero(np.frombuffer(content, np.uint8)) < 0.75 * len(content)
+    return layout, zlib.compress(content, int(sparse))
 
 
 def unpack(layout: str, content: bytes) -> Arrays:

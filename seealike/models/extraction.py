@@ -64,7 +64,10 @@ class Source:
         settings = sorted(model.get_params().items()) if self.lasting else None
         if isinstance(model, Network | Function):
             settings = [("identity", model.identity())]
-        self._origin = (__version__, model.version, settings, [view.key() for view in self.sample])
+        learned_from = [view.key() for view in self.sample]
+        self._origin: tuple[object, ...] = (__version__, model.version, settings, learned_from)
+        if not type(model).__module__.startswith("seealike."):  # It may inherit a name of ours.
+            self._origin += (repr(type(model)),)
         self.prefix = cache.key(model.name, self._origin)
 
     def state_key(self) -> str:

@@ -4,6 +4,7 @@
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from seealike.errors import InputError
 from seealike.models.compiled import compiled
 from seealike.models.resizing import Floats
-from seealike.models.simd import LANES, Vector, load, minimum, splat, store
+from seealike.models.simd import LANES, load, minimum, splat, store
 from seealike.work import in_threads
 
 _PANEL = 8 * LANES
@@ -179,9 +180,7 @@ def _nonzeros(
 
 
 @compiled
-def _two_terms(
-    panel: Floats, i: int, j: int, x: Vector, y: Vector, total: Vector, harmonic: bool
-) -> Vector:
+def _two_terms(panel: Floats, i: int, j: int, x: Any, y: Any, total: Any, harmonic: bool) -> Any:
     if harmonic:
         a, b = x + load(panel, i), y + load(panel, j)
         return total + (a + b) / (a * b)  # 1/a + 1/b, for one slow division.

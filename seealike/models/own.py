@@ -1,6 +1,7 @@
 """A user's own model: a Python function, or a file of features made elsewhere."""
 
 import importlib
+import inspect
 import posixpath
 import runpy
 import threading
@@ -42,7 +43,13 @@ class Function(Descriptor):
             raise InputError(f"{self.name} asks for an unknown kernel, {self.kernel!r}.")
 
     def identity(self) -> str:
-        return repr(getattr(self.function, "version", None))
+        """The version, and the code itself: other projects will use the same name and number."""
+        owner = self.function if inspect.isroutine(self.function) else type(self.function)
+        try:
+            code = inspect.getsourcefile(owner), inspect.getsource(owner)
+        except (OSError, TypeError):  # Built in, or typed at a prompt.
+            code = None, ""
+        return repr((getattr(self.function, "version", None), code))
 
     def describe(self, picture: Picture) -> Floats:
         pixels = picture.pixels
@@ -65,7 +72,7 @@ def imported(name: str) -> Callable[[Pixels], Any]:
     if place.endswith(".py"):
         if not Path(place).is_file():
             raise InputError(f"There is no file {place}, for the model '{name}'.")
-        names = runpy.run_path(place)
+        names = runpy.run_path(str(Path(place).absolute()))
     else:
         try:
             names = vars(importlib.import_module(place))
@@ -87,7 +94,7 @@ class FeaturesFile(Descriptor):
     def __init__(self, name: str) -> None:
         self.name = name
         try:
-            with np.lib.npyio.NpzFile(name) as file:
+            with Path(name).open("rb") as stream, np.lib.npyio.NpzFile(stream) as file:
                 if absent := [key for key in ("features", "stimuli") if key not in file]:
                     raise InputError(f"it has no array called {some(absent)}")
                 self._features = np.asarray(file["features"], np.float32)
@@ -128,7 +135,7 @@ class FeaturesFile(Descriptor):
                     f"One row of {self.name} matches both {owner[0]} and {each[0]}. "
                     "Put enough of their folders in its stimuli to tell them apart."
                 )
-        return self._features[np.array(rows)]
+        return self._features.take(np.array(rows), axis=0)
 
     def transform(self, X: Iterable[ImageLike]) -> Floats:
         return self.look_up([(Path(str(path)).absolute(), "", "") for path in X])

@@ -48,7 +48,8 @@ def classify(
 ) -> Answers:
     """Train and test on the members' kernels. Of several, each is scaled to unit variance and
     multiplied by its weight."""
-    terms, total = [], np.empty((0, 0), np.float32)
+    terms: list[tuple[Gram, float | None, np.float32]] = []
+    total = np.empty((0, 0), np.float32)
     for gram, weight in members:
         matrix, width = gram.training(fit.train)
         factor = np.float32(weight / svm.variance(matrix) if len(members) > 1 else 1)

@@ -171,7 +171,7 @@ def _partner(
     residual: Floats,
     no_fall: Floats,
     keys: NDArray[np.int32],
-) -> tuple[int, float]:
+) -> tuple[int, np.float32]:
     """The image whose weight should fall for the greatest gain, and the gap from the optimum."""
     best = widest = np.int32(0)
     for k in range(len(residual)):

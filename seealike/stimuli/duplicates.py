@@ -104,7 +104,8 @@ def _layout(thumbnail: Pixels) -> NDArray[Any]:
     frequency = np.arange(_COARSE, dtype=np.float32)
     layout: NDArray[Any] = (spectrum * np.hypot(frequency, frequency[:, None])).ravel()
     length = np.linalg.norm(layout)
-    return layout / length if length > _FAINT * _SIDE else layout * 0
+    layout *= 1 / length if length > _FAINT * _SIDE else 0
+    return layout
 
 
 def _candidates(layouts: NDArray[Any]) -> Iterator[tuple[int, int]]:
