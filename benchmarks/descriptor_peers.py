@@ -7,7 +7,6 @@ and, if it needs them, the same words that our model learned. It obeys the same 
 from functools import cache
 
 import cv2
-import faiss
 import numpy as np
 import pyhesaff
 import torch
@@ -29,10 +28,15 @@ def grey(image, limit=640):
 
 
 def nearest(rows, words):
+    """Matrix products in blocks that stay in the cache, which is quicker than faiss."""
     words = words[:, : rows.shape[1]].astype(np.float32)
-    scores = rows.astype(np.float32, copy=False) @ words.T
-    scores -= (words**2).sum(axis=1) / 2
-    return scores.argmax(axis=1)
+    half_norms = (words**2).sum(axis=1) / 2
+    found = np.empty(len(rows), int)
+    for start in range(0, len(rows), 256):
+        scores = rows[start : start + 256].astype(np.float32, copy=False) @ words.T
+        scores -= half_norms
+        found[start : start + 256] = scores.argmax(axis=1)
+    return found
 
 
 def pyramid(words, ys, xs, shape, size):
@@ -93,9 +97,13 @@ def _filters(side):
 
 def texton_pyr(image, state):
     pixels = torch.from_numpy(grey(image, 400))[None, None] / 255
-    banks = [torch.conv2d(pixels, _filters(side), padding="same")[0] for side in (13, 19)]
-    rows = torch.cat(banks).flatten(1).T.contiguous().numpy()
-    return grid_pyramid(faiss.knn(rows, state["words"], 1)[1], pixels.shape[2:], 512)
+    # Left to pad for itself, conv2d is a hundred times slower with filters this large.
+    padded = {
+        side: torch.nn.functional.pad(pixels, [side // 2] * 4, "reflect") for side in (13, 19)
+    }
+    banks = [torch.conv2d(each, _filters(side))[0] for side, each in padded.items()]
+    rows = torch.cat(banks).flatten(1).T.numpy()
+    return grid_pyramid(nearest(rows, state["words"]), pixels.shape[2:], 512)
 
 
 @cache
@@ -145,7 +153,7 @@ PEERS = {
     "lbp": (lbp, "scikit-image"),
     "hog_pyr": (hog_pyr, "cyvlfeat + matrix product"),
     "dense_sift_pyr": (dense_sift_pyr, "cyvlfeat + matrix product"),
-    "texton_pyr": (texton_pyr, "torch conv2d + faiss"),
+    "texton_pyr": (texton_pyr, "torch conv2d + matrix product"),
     "ssim_pyr": (ssim_pyr, "OpenCV matchTemplate"),
     "sparse_sift": (sparse_sift, "pyhesaff + OpenCV MSER, SIFT"),
     "line_hist": (line_hist, "OpenCV FastLineDetector"),

@@ -6,8 +6,9 @@ The peers need a C compiler, VLFeat (Debian: libvlfeat-dev) and an environment o
     pip install -e . -r benchmarks/descriptor-peers.txt
     pip install --no-deps --force-reinstall opencv-contrib-python-headless torchgist==1.0.0
 
-    SEEALIKE_DATA=... python benchmarks/descriptors.py [MODEL ... | all] [--images grey,colour,large]
+    SEEALIKE_DATA=... python benchmarks/descriptors.py [MODEL ...] [--images grey,colour,large]
 
+The model `all` is the 23 in one pass.
 Times are milliseconds of CPU per decoded image in a batch: the best of three rounds.
 """
 
