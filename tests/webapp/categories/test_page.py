@@ -146,7 +146,8 @@ def test_trials_go_on_without_a_network_and_wait_kindly_for_pictures(browser, tm
 
 
 def test_a_slow_download_succeeds_and_a_silent_one_is_begun_again(browser, tmp_path):
-    with taking_part(browser, write_study(tmp_path, f"{KEYS}trials = 1")) as person:
+    settings = f'{QUICK}trials = 1\nkeys = ["ArrowLeft", "ArrowRight"]'
+    with taking_part(browser, write_study(tmp_path, settings)) as person:
         # Long timers run 20 times too fast, so to the page this picture takes a minute.
         person.page.add_init_script("""
             const later = setTimeout;
@@ -175,8 +176,8 @@ def test_a_slow_download_succeeds_and_a_silent_one_is_begun_again(browser, tmp_p
             document.querySelector("#screen .primary")?.click();  // A long wait ends in a pause.
             return virtual.shown.some(({ what }) => what == "image");
         }""")
-        person.page.keyboard.press("f")
-        assert len(person.finish()) == 1
+        person.page.keyboard.press("ArrowRight")
+        assert person.finish()["response"].tolist() == ["dog"]
     assert retried.is_set()
 
 

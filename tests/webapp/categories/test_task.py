@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from seealike import tables
+from seealike.analysis.choices.selection import SPOILED
 from seealike.errors import InputError
 from seealike.stimuli import conditions
 from seealike.webapp.study import load_study
@@ -174,8 +175,10 @@ def test_rows_hold_the_timing_and_flag_what_strayed(tmp_path):
         16.7,
         33.3,
     ]
+    study.answer(record, 4, good | {"unfocused": True, "seen_twice": True} | changes[1])
+    assert set(study.task.rows(study.layout, record)[4]["flags"].split()) <= set(SPOILED)
     assert list(rows[0]) == list(Categories.columns)
-    assert study.task.measures(study.layout, record)["mistimed_share"] == 0.5
+    assert study.task.measures(study.layout, record)["mistimed_share"] == 0.6
     for bad in [{"response": 2}, {"response": -1}, {"response": None}, {"flash": None}, {"x": 1}]:
         with pytest.raises(ValueError, match=r"response|deadline|timing|Extra"):
             study.answer(record, 5, good | bad)
@@ -242,6 +245,12 @@ def test_a_hierarchy_offers_its_classes_and_workers_are_judged_on_its_first_leve
     for step in range(12):
         study.answer(record, step, {"response": 2, "rt_ms": 900, "size_px": 384})
     assert study.task.measures(study.layout, record) == {"accuracy": 0.5, "same_answer_share": 1}
+
+
+def test_a_note_under_a_hierarchy_is_not_taken_for_a_class(tmp_path):
+    (tmp_path / "tree.csv").write_text("class,level1\ncat,Pets\ndog,Pets\nChecked in May,\n")
+    [problem] = load_study(write_study(tmp_path, 'hierarchy = "tree.csv"')).task.inspect().problems
+    assert "row 4" in problem
 
 
 def test_every_fault_is_named_before_launch(tmp_path):

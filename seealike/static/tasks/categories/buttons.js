@@ -4,6 +4,9 @@ import { element } from "../../page.js";
 
 /** @typedef {import("./types.js").Panel} Panel */
 
+/** @type {Record<string, string>} */
+const ARROWS = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓" };
+
 /** @implements {Panel} */
 export class Buttons {
   /** @type {Panel["onpress"]} */
@@ -17,7 +20,7 @@ export class Buttons {
     this.keys = keys.map((key) => key.toLowerCase());
     this.order = order;
     order.forEach((response, place) => {
-      const key = keys[place] ? element("kbd", {}, keys[place].toUpperCase()) : "";
+      const key = keys[place] ? element("kbd", {}, ARROWS[keys[place]] ?? keys[place].toUpperCase()) : "";
       const button = element("button", { type: "button" }, element("bdi", {}, choices[response].label), key);
       onChoice(button, response, (press) => this.onpress(press));
       this.element.append(button);

@@ -141,11 +141,11 @@ def read_hierarchy(path: Path) -> dict[str, list[list[str]]]:
         sheet.index, sheet[["class", *levels]].values, strict=True
     ):
         place = [heading for heading in headings if heading]
-        if not name:
-            raise InputError(f"{path}, row {number}: the class is empty.")
+        if not name or not place:
+            raise InputError(f"{path}, row {number}: give both a class and its heading (level1).")
         if place not in places[name]:
             places[name].append(place)
-    if not levels or not places:
+    if not places:
         raise InputError(f"{path} needs rows under the columns class, level1, level2 and so on.")
     return dict(places)
 

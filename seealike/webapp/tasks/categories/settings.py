@@ -71,7 +71,9 @@ class CategoriesSettings(Section):
     break_every: int = Field(60, ge=0)
     gap_ms: Duration = 400
 
-    keys: list[Annotated[str, Field(pattern=r"^\S$")]] = Field(default_factory=list)
+    keys: list[Annotated[str, Field(pattern=r"^(\S|Arrow(Left|Right|Up|Down))$")]] = Field(
+        default_factory=list
+    )
     counterbalance: bool = True
     deadline_ms: float | None = Field(None, ge=100, le=3_600_000)
 
