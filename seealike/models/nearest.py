@@ -1,19 +1,15 @@
 """Exact distances from byte descriptors to whole-number words, twice as fast as in floats.
 
-Processors multiply pairs of 16-bit integers and add each pair in one instruction. The loop is
-written in LLVM's generic vectors, from which the compiler picks that instruction where it exists.
+Processors multiply pairs of 16-bit integers and add each pair in one instruction.
 """
 
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
 from numpy.typing import NDArray
 
-from seealike.models.compiled import compiled, intrinsic
-from seealike.models.simd import LANES, whole
+from seealike.models.compiled import compiled
+from seealike.models.simd import LANES, add_pair_products, load, splat, store, whole
 
 Integers = NDArray[np.int32]
 
@@ -84,52 +80,27 @@ def _score(
     for row in range(len(descriptors)):
         for index in range(descriptors.shape[1]):
             wide[row, index] = descriptors[row, index]
+    # The vectors' lanes are nominally floats, and here only carry bits.
+    pairs, words, sums = wide.view(np.float32), tiles.view(np.float32), scores.view(np.float32)
+    starts = norms.view(np.float32)
     for tile in range(len(tiles)):
         for row in range(0, len(descriptors), _ROWS):
-            _score_tile(wide, tiles, norms, scores, row, tile)
+            a = b = c = d = load(starts, tile * _WORDS)
+            e = f = g = h = load(starts, tile * _WORDS + LANES)
+            for pair in range(pairs.shape[1]):
+                at = (tile * tiles.shape[1] + pair) * _WORDS
+                low, high = load(words, at), load(words, at + LANES)
+                a, e = _add(pairs[row, pair], low, high, a, e)
+                b, f = _add(pairs[row + 1, pair], low, high, b, f)
+                c, g = _add(pairs[row + 2, pair], low, high, c, g)
+                d, h = _add(pairs[row + 3, pair], low, high, d, h)
+            for step, (low, high) in enumerate(((a, e), (b, f), (c, g), (d, h))):
+                at = (row + step) * len(norms) + tile * _WORDS
+                store(sums, at, low)
+                store(sums, at + LANES, high)
 
 
-@intrinsic
-def _score_tile(_: Any, wide: Any, tiles: Any, norms: Any, scores: Any, row: Any, tile: Any) -> Any:
-    int32 = ir.IntType(32)
-    sums, halves = ir.VectorType(int32, LANES), ir.VectorType(ir.IntType(16), 2 * LANES)
-    products = ir.VectorType(int32, 2 * LANES)
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        def pointer(argument: int, kind: Any, *indices: Any) -> Any:
-            array_type = signature.args[argument]
-            array = context.make_array(array_type)(context, builder, values[argument])
-            item = cgutils.get_item_pointer(context, builder, array_type, array, indices)
-            return builder.bitcast(item, kind.as_pointer())
-
-        def load(argument: int, kind: Any, *indices: Any) -> Any:
-            return builder.load(pointer(argument, kind, *indices), align=2, typ=kind)
-
-        index, tile = cgutils.intp_t, values[5]
-        rows = [builder.add(values[4], index(step)) for step in range(_ROWS)]
-        lanes = [index(lane) for lane in range(0, _WORDS, LANES)]
-        words = [builder.add(builder.mul(tile, index(_WORDS)), lane) for lane in lanes]
-        totals = [
-            [cgutils.alloca_once_value(builder, load(2, sums, word)) for word in words]
-            for _ in rows
-        ]
-        shape = context.make_array(signature.args[0])(context, builder, values[0]).shape
-        pairs = builder.lshr(builder.extract_value(shape, 1), index(1))
-        with cgutils.for_range(builder, pairs) as loop:
-            columns = [load(1, halves, tile, loop.index, lane, index(0)) for lane in lanes]
-            for row, row_totals in zip(rows, totals, strict=True):
-                pair = load(0, int32, row, builder.shl(loop.index, index(1)))
-                first = builder.insert_element(sums(None), pair, int32(0))
-                repeated = builder.bitcast(builder.shuffle_vector(first, first, sums(None)), halves)
-                for column, total in zip(columns, row_totals, strict=True):
-                    both = builder.mul(*(builder.sext(x, products) for x in (repeated, column)))
-                    even, odd = (
-                        builder.shuffle_vector(both, both, sums(list(range(start, 2 * LANES, 2))))
-                        for start in (0, 1)
-                    )
-                    builder.store(builder.add(builder.load(total), builder.add(even, odd)), total)
-        for row, row_totals in zip(rows, totals, strict=True):
-            for word, total in zip(words, row_totals, strict=True):
-                builder.store(builder.load(total), pointer(3, sums, row, word), align=4)
-
-    return types.void(wide, tiles, norms, scores, types.intp, types.intp), emit
+@compiled
+def _add(pair: np.float32, low: Any, high: Any, low_sums: Any, high_sums: Any) -> tuple[Any, Any]:
+    both = splat(pair)
+    return add_pair_products(both, low, low_sums), add_pair_products(both, high, high_sums)

@@ -42,9 +42,10 @@ class BagOfWords(LearnedDescriptor):
 
     def sample(self, picture: Picture, share: float, rng: np.random.Generator) -> NDArray[Any]:
         grid = picture.shared(self.grid)
-        rows = grid.descriptors.reshape(-1, grid.descriptors.shape[-1])
-        rows = rows if grid.usable is None else rows[grid.usable.ravel()]
-        return sample_rows(rows, share, self.vocabulary_size, rng)
+        shape = grid.descriptors.shape[:-1]
+        places = np.flatnonzero(np.ones(shape, bool) if grid.usable is None else grid.usable)
+        chosen = sample_rows(places, share, self.vocabulary_size, rng)
+        return grid.descriptors[np.unravel_index(chosen, shape)]
 
     def learn(self, samples: Sequence[NDArray[Any]], rng: np.random.Generator) -> State:
         return {"words": learn_words(np.concatenate(samples), self.vocabulary_size, rng)}

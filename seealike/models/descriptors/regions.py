@@ -55,13 +55,13 @@ def hessian_affine(image: Floats) -> Floats:
 
 def stable_regions(image: Floats) -> Floats:
     """Ellipses with the second moments of the dark and bright MSERs (Matas et al. 2002)."""
-    outlines: Any = []
+    found: Any = []
     if min(image.shape) >= 3:
         detector = cv2.MSER.create(delta=5, min_area=60, max_area=image.size // 10, max_variation=1)
-        outlines = detector.detectRegions(cv2.convertScaleAbs(image))[0]
-    regions = np.empty((len(outlines), 5), np.float32)
-    for pixels, region in zip(outlines, regions, strict=True):
-        _fit_ellipse(pixels, region)
+        found = detector.detectRegions(cv2.convertScaleAbs(image))[0]
+    regions = np.empty((len(found), 5), np.float32)
+    if len(found):
+        _fit_ellipses(np.concatenate(found), np.cumsum([0, *map(len, found)]), regions)
     return regions
 
 
@@ -146,16 +146,17 @@ def _adapt(image: Floats, regions: Floats, points: Floats) -> None:
 
 
 @compiled
-def _fit_ellipse(pixels: NDArray[np.int32], region: Floats) -> None:
-    x = y = xx = xy = yy = 0
-    for k in range(len(pixels)):
-        across, down = pixels[k, 0], pixels[k, 1]
-        x, y = x + across, y + down
-        xx, xy, yy = xx + across * across, xy + across * down, yy + down * down
-    count = len(pixels)
-    region[0], region[1] = x / count, y / count
-    # A pixel is a square, with a variance of 1/12. A disc's radius is twice its deviation.
-    a = np.sqrt(xx / count - (x / count) ** 2 + 1 / 12)
-    b = (xy / count - x * y / count**2) / a
-    c = np.sqrt(yy / count - (y / count) ** 2 + 1 / 12 - b * b)
-    region[2], region[3], region[4] = 2 * a, 2 * b, 2 * c
+def _fit_ellipses(pixels: NDArray[np.int32], starts: NDArray[np.int64], regions: Floats) -> None:
+    for index in range(len(regions)):
+        x = y = xx = xy = yy = 0
+        for k in range(np.uint64(starts[index]), np.uint64(starts[index + 1])):
+            across, down = pixels[k, 0], pixels[k, 1]
+            x, y = x + across, y + down
+            xx, xy, yy = xx + across * across, xy + across * down, yy + down * down
+        region, count = regions[index], starts[index + 1] - starts[index]
+        region[0], region[1] = x / count, y / count
+        # A pixel is a square, with a variance of 1/12. A disc's radius is twice its deviation.
+        a = np.sqrt(xx / count - (x / count) ** 2 + 1 / 12)
+        b = (xy / count - x * y / count**2) / a
+        c = np.sqrt(yy / count - (y / count) ** 2 + 1 / 12 - b * b)
+        region[2], region[3], region[4] = 2 * a, 2 * b, 2 * c
