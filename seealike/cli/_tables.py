@@ -1,4 +1,4 @@
-"""The options that `agreement` and `compare` share."""
+"""What the commands that work on tables share."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,6 +7,13 @@ from typing import Any
 import click
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+def pairs(ctx: click.Context, param: click.Parameter, typed: tuple[str, ...]) -> dict[str, str]:
+    """The callback of a repeated option of the form A=B."""
+    if wrong := [text for text in typed if "=" not in text]:
+        raise click.BadParameter(f"write {param.metavar}, not '{wrong[0]}'.")
+    return {key.strip(): value.strip() for key, _, value in (text.partition("=") for text in typed)}
 
 
 def table_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -50,5 +57,5 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     return {
         name: value
         for name, value in options.items()
-        if value is not None and (value is not False or name == "exact_test")
+        if value not in (None, {}) and (value is not False or name == "exact_test")
     }

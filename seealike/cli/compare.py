@@ -4,18 +4,18 @@ from typing import Any
 import click
 
 from seealike.cli._models import model_options
-from seealike.cli._tables import FOLDER, given, table_options
+from seealike.cli._tables import FOLDER, given, pairs, table_options
 
 
-def _folders_by_target(
+def _named_folders(
     ctx: click.Context, param: click.Parameter, typed: tuple[str, ...]
-) -> dict[str, Path] | None:
-    folders = {}
-    for text in typed:
-        name, named, folder = text.partition("=")
-        path = FOLDER.convert(Path(folder).expanduser() if named else text, param, ctx)
-        folders[name if named else Path(text).resolve().name] = Path(str(path))
-    return folders or None
+) -> dict[str, Path]:
+    """NAME=DIR, or DIR alone where the folder has that name."""
+    named = tuple(text if "=" in text else f"{Path(text).resolve().name}={text}" for text in typed)
+    return {
+        name: Path(str(FOLDER.convert(Path(folder).expanduser(), param, ctx)))
+        for name, folder in pairs(ctx, param, named).items()
+    }
 
 
 @click.command("compare")
@@ -32,7 +32,7 @@ def _folders_by_target(
     "targets",
     metavar="NAME=DIR",
     multiple=True,
-    callback=_folders_by_target,
+    callback=_named_folders,
     help="Rankings: the examples of a target. Repeat for each.  [default: IMAGES/NAME]",
 )
 @click.option(
@@ -42,6 +42,22 @@ def _folders_by_target(
 )
 @click.option(
     "--condition", help="Choices: done to every image first, such as grey if people saw grey."
+)
+@click.option(
+    "--means",
+    "meanings",
+    metavar="LABEL=STEPS",
+    multiple=True,
+    callback=pairs,
+    help="Choices: what a condition of the table does to an image, as in 90=rotate90.",
+)
+@click.option(
+    "--folder",
+    "folders",
+    metavar="LABEL=DIR",
+    multiple=True,
+    callback=_named_folders,
+    help="Choices: your own images for a condition.",
 )
 @click.option(
     "--train",

@@ -4,11 +4,7 @@ from typing import Any
 
 import click
 
-
-def _pairs(ctx: click.Context, param: click.Parameter, typed: tuple[str, ...]) -> dict[str, str]:
-    if wrong := [text for text in typed if "=" not in text]:
-        raise click.BadParameter(f"write {param.metavar}, not '{wrong[0]}'.")
-    return {key.strip(): value.strip() for key, _, value in (text.partition("=") for text in typed)}
+from seealike.cli._tables import pairs
 
 
 def _names(typed: str) -> list[str]:
@@ -33,7 +29,7 @@ def _names(typed: str) -> list[str]:
     "columns",
     metavar="OURS=THEIRS",
     multiple=True,
-    callback=_pairs,
+    callback=pairs,
     help="Which column holds what, as in response=key. Repeat for each.",
 )
 @click.option(
@@ -41,21 +37,21 @@ def _names(typed: str) -> list[str]:
     "values",
     metavar="OURS=TEXT",
     multiple=True,
-    callback=_pairs,
+    callback=pairs,
     help="A value for every row, as in target=bear or stimulus={folder}/{name}.png.",
 )
 @click.option(
     "--where",
     metavar="THEIRS=A,B",
     multiple=True,
-    callback=_pairs,
+    callback=pairs,
     help="Keep only the rows with one of these values.",
 )
 @click.option(
     "--rename",
     metavar="OLD=NEW",
     multiple=True,
-    callback=_pairs,
+    callback=pairs,
     help="Rename a class, key or condition, as in f=animal or condition:90=rotate90.",
 )
 @click.option(

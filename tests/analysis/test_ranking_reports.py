@@ -9,6 +9,9 @@ from PIL import Image, ImageDraw
 from seealike import tables
 from seealike.analysis.agreement import agreement
 from seealike.analysis.compare import compare
+from seealike.analysis.rankings.boosted import boost
+from seealike.analysis.rankings.panel import Panel
+from seealike.analysis.report.document import Report
 from seealike.errors import InputError
 from tests.analysis.simulated_rankings import model_rows, simulate
 
@@ -24,7 +27,7 @@ def draw(path, rng, redness):
     picture.save(path)
 
 
-def test_the_whole_comparison_finds_the_feature_that_people_used(tmp_path, run):
+def test_the_whole_comparison_finds_the_feature_that_people_used(tmp_path, run, monkeypatch):
     rng, images, out = np.random.default_rng(0), tmp_path / "images", tmp_path / "report"
     redness = pd.Series(rng.random(60), [f"pool/{i}.png" for i in range(60)])
     for name, value in redness.items():
@@ -85,6 +88,20 @@ def test_the_whole_comparison_finds_the_feature_that_people_used(tmp_path, run):
     trained_on = json.loads((out / "run.json").read_text("utf-8"))["settings"]["training_pictures"]
     assert trained_on == {"examples of bear": 14, "negatives": 14}
     assert tables.read(out / "model_rankings.csv").groupby("observer").size().eq(60).all()
+
+    def boosted_scores():
+        panel = Panel.of(Report(""), table, 0.6, True, images)
+        examples = {"bear": sorted(images.glob("bear/[0-9]*"))}
+        return boost(
+            ["boost_color"], panel, examples, sorted(images.glob("pool/spare*")), 0
+        ).scores["boost_color"]
+
+    first = boosted_scores()
+    with monkeypatch.context() as patch:
+        patch.delattr("seealike.models.boosting.Training")
+        assert (boosted_scores() == first).all()
+    draw(images / "pool/0.png", rng, 1.0 * (redness["pool/0.png"] < 0.5))
+    assert list(np.flatnonzero(~np.isclose(boosted_scores(), first))) == [0]
 
 
 def test_a_sparse_pilot_says_what_it_cannot_tell():

@@ -59,7 +59,7 @@ def add_comparison(
         if trained and standings:
             scored = featured if featured in standings else next(n for n in order if n in standings)
             detectors.add_false_positives(report, panel, standings, scored)
-            detectors.add_detection(report, panel, trained, seed)
+            detectors.add_detection(report, panel, trained.boosted, seed)
         rows = [people.as_table(name, own) for name, own in ranks.items()]
         report.table("model_rankings", pd.concat(rows, ignore_index=True))
     else:

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import pandas as pd
 
 from seealike.analysis.rankings import figures
+from seealike.analysis.rankings.boosted import ON_LOOKALIKES, ON_RANDOM, ON_TARGETS, Boosted
 from seealike.analysis.rankings.ends import NONE_PASS
-from seealike.analysis.rankings.models import ON_LOOKALIKES, ON_RANDOM, ON_TARGETS, Trained
 from seealike.analysis.rankings.panel import Panel
 from seealike.analysis.report import style
 from seealike.analysis.report.document import Report
@@ -64,13 +64,13 @@ def add_false_positives(
             figures.false_positive_lines(axes, levels, lines, ACCEPTED)
 
 
-def add_detection(report: Report, panel: Panel, trained: Trained, seed: int) -> None:
+def add_detection(report: Report, panel: Panel, boosted: Boosted, seed: int) -> None:
     """How well the boosted models find real targets, having learned from targets or lookalikes."""
-    if not trained.detectors:
+    if not boosted.detectors:
         return
-    lead = next(iter(trained.detectors))[1]
+    lead = next(iter(boosted.detectors))[1]
     rows, shown, curves = [], [], {}
-    for (target, name, way), found in trained.detectors.items():
+    for (target, name, way), found in boosted.detectors.items():
         where = {"target": target, "condition": way}
         if isinstance(found, str):
             summary = pd.DataFrame({"metric": _METRICS, "reason": found})
@@ -102,13 +102,14 @@ def add_detection(report: Report, panel: Panel, trained: Trained, seed: int) -> 
             shown, columns=["target", "model", "trained on", "equal-error accuracy", "AUC"]
         ),
     )
-    if lead == "boost":
-        features = pd.concat(trained.features).query("observer == 'boost'")
-        votes = features.pivot_table("vote", "target", "feature", "sum", 0)
-        shares = votes.div(votes.sum(axis=1), axis=0).reset_index()
-        report.table(
-            "feature_votes", shares, "The share of boost's vote that each kind of feature carries."
-        )
+    votes = [
+        {"target": target, **shares}
+        for (target, name), shares in boosted.votes.items()
+        if name == "boost"
+    ]
+    if votes:
+        caption = "The share of boost's vote that each kind of feature carries."
+        report.table("feature_votes", pd.DataFrame(votes), caption)
 
 
 def _draw_curves(

@@ -7,20 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from seealike.analysis import observers
+from seealike.analysis.rankings.boosted import Boosted, boost, copies
 from seealike.analysis.rankings.panel import Panel, Pictures
 from seealike.analysis.report.document import Report
-from seealike.analysis.statistics.rank_data import Mask
 from seealike.analysis.statistics.results import Floats
 from seealike.errors import InputError, some
 from seealike.models import boosting, cache
 from seealike.stimuli.duplicates import Groups
 from seealike.stimuli.sets import find_images
-from seealike.work import progress
 
-ON_TARGETS, ON_LOOKALIKES, ON_RANDOM = "", "trained_on_target_like", "trained_on_random"
 _MOST_NEGATIVES = 800  # As in the paper.
 
 
@@ -32,23 +29,12 @@ class Lessons:
     negatives: list[Path]
 
 
-@dataclass(frozen=True)
-class Detector:
-    """Scores for real targets and for negatives that the model was not trained on."""
-
-    truth: Mask
-    scores: Floats
-    groups: Groups
-
-
 @dataclass
 class Trained:
     scores: dict[str, Floats] = field(default_factory=dict)
     """By model, a decision value for each row of the agreement table."""
-    detectors: dict[tuple[str, str, str], Detector | str] = field(default_factory=dict)
-    """By target, boosted model and what it was trained on: a detector, or why there is none."""
-    features: list[pd.DataFrame] = field(default_factory=list)
     examples: dict[str, list[Path]] = field(default_factory=dict)
+    boosted: Boosted = field(default_factory=Boosted)
 
 
 def train(
@@ -79,11 +65,12 @@ def train(
     trained = Trained()
     if not names:
         return trained
-    copies = _framed_copies if wanted else cache.duplicate_groups
-    lessons = _gather(report, panel, targets, negatives, copies, seed)
+    grouping = copies if wanted else cache.duplicate_groups
+    lessons = _gather(report, panel, targets, negatives, grouping, seed)
     trained.examples = lessons.examples
     if wanted:
-        _boost(trained, wanted, panel, lessons, seed)
+        trained.boosted = boost(wanted, panel, lessons.examples, lessons.negatives, seed)
+        trained.scores |= trained.boosted.scores
     for target in panel.targets if others else ():
         own = panel.objects["target"].eq(target).to_numpy()
         objects = [panel.pictures[name] for name in panel.objects["stimulus"][own]]
@@ -105,7 +92,7 @@ def _gather(
     panel: Panel,
     targets: Mapping[str, Pictures] | None,
     negatives: Pictures | None,
-    copies: Callable[[list[Path]], Groups],
+    grouping: Callable[[list[Path]], Groups],
     seed: int,
 ) -> Lessons:
     if panel.folder is None:
@@ -137,7 +124,7 @@ def _gather(
         pool = _paths(negatives)
 
     paths = [*ranked, *pool, *(path for own in examples.values() for path in own)]
-    group = dict(zip(paths, copies(paths), strict=True))
+    group = dict(zip(paths, grouping(paths), strict=True))
     taken = {group[path] for path in ranked}
     kept = {
         name: [path for path in own if group[path] not in taken] for name, own in examples.items()
@@ -166,48 +153,7 @@ def _gather(
     return lessons
 
 
-def _framed_copies(paths: list[Path]) -> Groups:
-    """Also finds a copy with other margins, at no cost where boosting needs the features anyway."""
-    return boosting.duplicate_groups(boosting.describe(paths))
-
-
 def _paths(pictures: Pictures) -> list[Path]:
     if isinstance(pictures, str | os.PathLike):
         return list(find_images(pictures).values())
     return [Path(path) for path in pictures]
-
-
-def _boost(trained: Trained, names: list[str], panel: Panel, lessons: Lessons, seed: int) -> None:
-    stimuli = panel.objects["stimulus"].unique()
-    features = boosting.describe([panel.pictures[name] for name in stimuli])
-    described = dict(zip(stimuli, features, strict=True))
-    negatives = boosting.describe(lessons.negatives)
-    for target in progress(panel.targets, "Training the boosted models"):
-        own = panel.objects["target"].eq(target).to_numpy()
-        objects = [described[name] for name in panel.objects["stimulus"][own]]
-        training = boosting.Training(boosting.describe(lessons.examples[target]), negatives, seed)
-        truth, groups = training.truth, training.groups
-        for name in names:
-            model = training.fit(name)
-            scores = trained.scores.setdefault(name, np.zeros(len(own)))
-            scores[own] = model.decision_function(objects)
-            trained.features.append(model.chosen_features().assign(observer=name, target=target))
-            trained.detectors[target, name, ON_TARGETS] = (
-                Detector(truth, training.held_out_scores(name), groups)
-                if min(len(set(groups[truth])), len(set(groups[~truth]))) > 2
-                else "too few pictures to hold some out"
-            )
-        tested = training.objects
-        del training  # Its distances are the largest thing in memory.
-
-        rng = np.random.default_rng(seed)
-        alike = panel.objects["likeness"][own].eq("most").to_numpy()
-        for way, chosen in ((ON_LOOKALIKES, alike), (ON_RANDOM, rng.permutation(alike))):
-            positives = [objects[index] for index in np.flatnonzero(chosen)]
-            others = rng.permutation(np.flatnonzero(~chosen))[: max(len(negatives), len(positives))]
-            found: Detector | str = "fewer than two objects pass as most target-like"
-            if min(len(positives), len(others)) > 1:
-                rest = [objects[index] for index in others]
-                model = boosting.Training(positives, rest, seed).fit(names[0])
-                found = Detector(truth, model.decision_function(tested), groups)
-            trained.detectors[target, names[0], way] = found
