@@ -4,6 +4,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from seealike.models.compiled import compiled
@@ -64,99 +65,101 @@ def find_lines(grey: Pixels) -> NDArray[np.float64]:
     edges[:_BORDER] = edges[-_BORDER:] = edges[:, :_BORDER] = edges[:, -_BORDER:] = 0
     taps = cv2.getGaussianKernel(5, 1.5, cv2.CV_32F)
     smooth = cv2.sepFilter2D(grey, cv2.CV_32F, taps, taps, borderType=cv2.BORDER_CONSTANT)
-    places = np.flatnonzero(edges.view(np.bool_))
-    directions = _directions(smooth.ravel(), grey.shape[1], places)
-    fewest = 0.02 * np.hypot(*grey.shape) / 0.52
-    return _trace(places, directions, grey.shape[0], grey.shape[1], fewest)
+    places, turns = _edge_pixels(edges.ravel(), smooth.ravel(), grey.shape[1])
+    return _trace(places, turns, grey.shape[1], 0.02 * np.hypot(*grey.shape) / 0.52)
 
 
 @compiled
-def _directions(smooth: NDArray[Any], width: int, places: NDArray[np.intp]) -> NDArray[np.uint8]:
-    """The Sobel gradient's direction at each place: k for 22.5 (k + 1) degrees, modulo 180."""
-    directions = np.empty(len(places), np.uint8)
-    for index in range(len(places)):
-        here = places[index]
+def _edge_pixels(
+    edges: NDArray[Any], smooth: NDArray[Any], width: int
+) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
+    """Where the edge pixels are, and an image with bit k set where the Sobel gradient points
+    nearest to 22.5 (k + 1) degrees, modulo 180, or to the direction on either side of that."""
+    places, count = np.empty(len(edges) + 1, np.uint32), 0
+    for here in range(len(edges)):
+        places[np.uint64(count)] = here
+        count += edges[here] != 0
+    turns = np.zeros(len(edges), np.uint8)
+
+    def at(place: int) -> Any:
+        return smooth[np.uint64(place)]
+
+    for here in places[:count]:
         up, down = here - width, here + width
-        falling, rising = smooth[down + 1] - smooth[up - 1], smooth[up + 1] - smooth[down - 1]
-        gx = falling + rising + 2 * (smooth[here + 1] - smooth[here - 1])
-        gy = falling - rising + 2 * (smooth[down] - smooth[up])
+        falling, rising = at(down + 1) - at(up - 1), at(up + 1) - at(down - 1)
+        gx = falling + rising + np.float32(2) * (at(here + 1) - at(here - 1))
+        gy = falling - rising + np.float32(2) * (at(down) - at(up))
         steps = 0
         for k in range(len(_TANGENTS)):
             steps += abs(gy) > _TANGENTS[k] * abs(gx)
-        directions[index] = ((steps if gx * gy >= 0 else -steps) - 1) % DIRECTIONS
-    return directions
+        three = 0b111 << ((steps if gx * gy >= 0 else -steps) - 2 & 7)
+        turns[here] = (three | three >> DIRECTIONS) & 0xFF
+    return places[:count], turns
 
 
 @compiled
 def _trace(
-    places: NDArray[np.intp], directions: NDArray[np.uint8], height: int, width: int, fewest: float
+    places: NDArray[np.uint32], turns: NDArray[np.uint8], width: int, fewest: float
 ) -> NDArray[np.float64]:
-    """For each direction, outline each connected run of unused edge pixels that nearly have it."""
+    """Give each direction a turn to outline the connected runs of its unused edge pixels."""
     around = np.array([1, width + 1, width, width - 1, -1, -width - 1, -width, -width + 1])
-    # A pixel's bits say in which directions' turns it has yet to be visited.
-    waiting = np.zeros(height * width, np.uint8)
-    for index in range(len(places)):
-        three = 0b111 << (directions[index] + DIRECTIONS - 1) % DIRECTIONS
-        waiting[places[index]] = (three | three >> DIRECTIONS) & 0xFF
-    contour = np.empty(4 * len(places) + 1, np.intp)
-    stack = np.empty(len(places) + 1, np.intp)
-    lines = np.empty((len(places) + 1, 3))
-    found = 0
+    links = np.empty_like(turns)  # Bit k: the neighbour k steps clockwise from east is in the run.
+    members, starts = np.empty(len(places) + 1, np.uint32), np.empty(len(places) + 1, np.uint32)
+    contour = np.empty(4 * len(places) + 1, np.uint32)
+    lines, found = np.empty((len(places) + 1, 3)), 0
 
     for direction in range(DIRECTIONS):
-        bit = 1 << direction
-        for start in places:
-            if not waiting[start] & bit:
-                continue
+        count = tops = 0
+        for place in places:
+            members[np.uint64(count)] = place
+            count += turns[place] >> direction & 1
+        for place in members[:count]:
+            linked = 0
+            for k in range(8):
+                linked += np.int64(turns[np.uint64(place + around[k])] & 1 << direction) << k
+            links[place] = linked = linked >> direction
+            starts[np.uint64(tops)] = place
+            tops += (linked > 0) & (
+                linked < 16
+            )  # It has neighbours, but none to its left or above.
+
+        for start in starts[:tops]:
             # Walk clockwise round the run, until the first step comes up again.
-            here, heading, points = start, 7, 0
-            while True:
-                turns = 0
-                while turns < 8 and not waiting[here + around[heading]] & bit:
-                    heading, turns = (heading + 1) & 7, turns + 1
-                if points > 1 and here == start and here + around[heading] == contour[1]:
-                    break
-                contour[points] = here
-                points += 1
-                if turns == 8:
-                    break
-                here, heading = here + around[heading], (heading + 6) & 7
-
-            stack[0], pending = start, 1
-            waiting[start] ^= bit
-            while pending:
-                pending -= 1
-                here = stack[pending]
-                for k in range(8):
-                    neighbour = here + around[k]
-                    stack[pending] = neighbour
-                    pending += waiting[neighbour] >> direction & 1
-                    waiting[neighbour] &= ~bit
-
-            if points > fewest:
-                lines[found, 0], lines[found, 1], lines[found, 2] = _fit(contour[:points], width)
+            first = heading = trailing_zeros(np.int64(links[start]))
+            here, points = np.int64(start), 0
+            while here >= start and not (points and here == start and heading == first):
+                contour[np.uint64(points)] = here
+                here, points = here + around[np.uint64(heading)], points + 1
+                heading = heading + 6 & 7
+                heading = heading + trailing_zeros(links[np.uint64(here)] * 0x101 >> heading) & 7
+            # A walk that reaches an earlier pixel did not begin at the top of its run.
+            if points > fewest and here == start:
+                lines[found, 0], lines[found, 1], lines[found, 2] = _fit(contour, points, width)
                 if lines[found, 2] >= STRAIGHT:
                     found += 1
                     for index in range(points):
-                        waiting[contour[index]] = 0
+                        turns[contour[index]] = 0
     return lines[:found]
 
 
 @compiled
-def _fit(contour: NDArray[np.intp], width: int) -> tuple[float, float, float]:
-    top, left = bottom, right = divmod(contour[0], width)
+def _fit(contour: NDArray[np.uint32], points: int, width: int) -> tuple[float, float, float]:
+    top, left = bottom, right = divmod(np.int64(contour[0]), width)
     sum_x = sum_y = sum_xx = sum_xy = sum_yy = 0
-    for place in contour:
-        y, x = divmod(place, width)
+    for index in range(points):
+        y = int((contour[index] + 0.5) * (1 / width))
+        x = contour[index] - y * width
         bottom, left, right = max(bottom, y), min(left, x), max(right, x)
         sum_x, sum_y = sum_x + x, sum_y + y
         sum_xx, sum_xy, sum_yy = sum_xx + x * x, sum_xy + x * y, sum_yy + y * y
     # In integers, so that a perfectly straight line has exactly no width.
-    xx = float(len(contour) * sum_xx - sum_x * sum_x)
-    xy = float(len(contour) * sum_xy - sum_x * sum_y)
-    yy = float(len(contour) * sum_yy - sum_y * sum_y)
-    major = (xx + yy + np.hypot(xx - yy, 2 * xy)) / 2
+    xx = float(points * sum_xx - sum_x * sum_x)
+    xy = float(points * sum_xy - sum_x * sum_y)
+    yy = float(points * sum_yy - sum_y * sum_y)
+    major = (xx + yy + np.sqrt((xx - yy) ** 2 + 4 * xy * xy)) / 2
     flat = xx == 0 or yy == 0 or xx == yy == abs(xy)
     straightness = 1600.0 if flat else major * major / (xx * yy - xy * xy)
+    if straightness < STRAIGHT:
+        return 0.0, 0.0, straightness
     degrees = np.degrees(np.arctan2(-2 * xy, xx - yy)) / 2
     return degrees, np.hypot(right - left + 1, bottom - top + 1), straightness

@@ -73,7 +73,7 @@ def _textures(image: Map) -> tuple[Map, Map, Map, Map]:
     """How far each cell is rough, has level edges, has upright ones, and has edges of all kinds."""
     gx = cv2.Sobel(image, -1, 1, 0, scale=1 / 8)
     gy = cv2.Sobel(image, -1, 0, 1, scale=1 / 8)
-    strength = cv2.magnitude(gx, gy)
+    strength = _length(gx, gy)
     # Opposite gradients agree in twice their angle, and the sides of a box in four times.
     per_strength = 1 / (strength + 1e-6)
     cos2, sin2 = (gx * gx - gy * gy) * per_strength, 2 * gx * gy * per_strength
@@ -84,7 +84,7 @@ def _textures(image: Map) -> tuple[Map, Map, Map, Map]:
     total = _spread(contrast, 1.5) + 0.003  # Noise in a flat region has no direction.
     lean, slant, box, diamond = (_spread(_cells(m), 1.5) / total for m in (cos2, sin2, cos4, sin4))
     level, upright = _ramp(-lean, 0, 0.5), _ramp(lean + np.maximum(box, 0) / 2, 0.1, 0.5)
-    orderly = np.maximum(cv2.magnitude(lean, slant), 1.5 * cv2.magnitude(box, diamond))
+    orderly = np.maximum(_length(lean, slant), 1.5 * _length(box, diamond))
     return rough, level, upright, _spread(rough, 1) * (1 - _ramp(orderly, 0.15, 0.5))
 
 
@@ -96,6 +96,11 @@ def _tints(colours: Map) -> tuple[Any, Any]:
     total = red + green + blue + 30
     bluer, greener = (blue - red) / total, (green - np.maximum(red - 10, blue)) / total
     return _ramp(bluer, 0.03, 0.15), _ramp(greener, 0.01, 0.06)
+
+
+def _length(x: Map, y: Map) -> Map:
+    """Unlike OpenCV's `magnitude`, this rounds the same wherever the arrays lie in memory."""
+    return np.asarray(np.sqrt(x * x + y * y))
 
 
 def _cells(image: Map) -> Map:
