@@ -1,5 +1,6 @@
 """Backups: one SQLite file, whichever database it came from or goes back to."""
 
+import os
 import shutil
 import sqlite3
 import tempfile
@@ -12,7 +13,7 @@ from flask import Flask
 from sqlalchemy import URL, Connection, Engine, func, select
 from sqlalchemy.exc import DBAPIError
 
-from seealike.errors import InputError
+from seealike.errors import InputError, some
 from seealike.files import StrPath, atomic
 from seealike.webapp.dashboard.records import Login
 from seealike.webapp.recruiters.records import LedgerEntry
@@ -40,12 +41,15 @@ def backup(path: StrPath, folder: StrPath) -> tuple[Path, dict[str, int]]:
         with closing(sqlite3.connect(scratch)) as written:
             written.execute("PRAGMA journal_mode=DELETE")  # So that it is, and stays, one file.
         counts = _verify(scratch)
+        with scratch.open("r+b") as written_bytes:
+            os.fsync(written_bytes.fileno())
     return file, counts
 
 
 def restore(file: StrPath, path: StrPath) -> dict[str, int]:
     """Fill the study's database from a backup. One that has any run or payment is left alone."""
-    url = database_url(load_study(path))
+    study = load_study(path)
+    url = database_url(study)
     with _explained("restore"), tempfile.TemporaryDirectory() as folder:
         # Opening brings an old backup up to date, which must not alter the original.
         copy = Path(shutil.copyfile(file, Path(folder, "backup.sqlite")))
@@ -53,6 +57,15 @@ def restore(file: StrPath, path: StrPath) -> dict[str, int]:
             counts = _verify(copy)
         except sqlite3.DatabaseError as error:
             raise InputError(f"{file} is not a whole seealike backup: {error}.") from None
+        with _read_only(copy) as connection:
+            names = [name for (name,) in connection.execute("SELECT name FROM studies")]
+        if study.name not in names:
+            raise InputError(f"{file} holds {some(names)}, not the study '{study.name}'.")
+        if len(names) > 1 and not study.database:
+            raise InputError(
+                f"{file} holds several studies ({some(names)}), so it needs a database that they "
+                "can share. Set SEEALIKE_DATABASE_URL, for instance to sqlite:////full/path.sqlite."
+            )
         with _opened(_url(copy)) as source, _opened(url) as engine, engine.begin() as target:
             target.exec_driver_sql(
                 "BEGIN IMMEDIATE" if engine.name == "sqlite" else "LOCK TABLE studies, runs, ledger"

@@ -267,6 +267,27 @@ def test_a_draft_is_free_and_is_priced_as_edited_on_the_site(desk):
 
 
 @only("prolific")
+def test_a_draft_that_no_longer_fits_is_not_published(desk):
+    draft = desk.campaign().draft("Bears", LINK)
+    changed = {"prolific": {"codes": {"completed": "NEWCODE"}}}
+    with pytest.raises(InputError, match="differ in their completion codes"):
+        desk.launch(**changed)
+    del desk.fake.studies[draft.id]
+    assert desk.launch(**changed).codes == {"NEWCODE"}
+
+
+def test_a_listing_made_on_the_site_can_be_adopted(desk):
+    platform = desk.campaign().platform
+    id = platform.create("Bears", LINK, 10, "made-elsewhere")
+    platform.set_state(platform.listing(id), "open")
+    desk.work("A1")
+    for _ in range(2):
+        desk.campaign(budget_cents=0).attach(id)
+    assert desk.campaign().ledger.committed() == desk.fake.spent == 2800
+    assert len(desk.review().approve().done) == 1
+
+
+@only("prolific")
 def test_a_refusal_is_explained_without_the_key(desk, monkeypatch):
     with pytest.raises(InputError, match=r"below 6\.00 an hour"):
         desk.launch(reward_cents=50)

@@ -78,7 +78,7 @@ def test_mturk_in_a_cross_site_frame_with_cookies_blocked(
     mturk, page_without_cookies, tmp_path, run
 ):
     page, frame = page_without_cookies, page_without_cookies.frame_locator("iframe")
-    with paid_study(tmp_path, 'via = "mturk"\nmturk.sandbox = false') as study:
+    with paid_study(tmp_path, 'via = "mturk"') as study:
         said = run("recruit", "launch", study, typed="n\n", fails=True)
         assert "2.40 in all" in said and "30 September 2026" in said and not mturk.hits
         run("recruit", "launch", study, typed="y\n")
@@ -99,7 +99,6 @@ def test_mturk_in_a_cross_site_frame_with_cookies_blocked(
         page.goto(mturk.accept("AWORKER1"))
         rank(frame)
         expect(frame.get_by_role("button", name="Submit")).to_be_visible()
-        assert "typed id): likeness-0001" in run("recruit", "status", study)
         page.reload()
         press(frame, "Submit")
         expect(frame.get_by_role("heading", name="HIT submitted")).to_be_visible()
@@ -140,6 +139,10 @@ def test_prolific_from_draft_to_bonus(prolific, browser, tmp_path, run):
         page.get_by_role("link", name="Return").click()
         expect(page.get_by_role("heading")).to_have_text("Prolific: AWAITING REVIEW")
 
+        assert "typed id" not in run("recruit", "status", study)
+        hidden = prolific.submissions.pop(prolific.visitor)
+        assert "typed id): likeness-0001" in run("recruit", "status", study)
+        prolific.submissions[prolific.visitor] = hidden
         assert "paying 1.00" in run("recruit", "approve", study, typed="y\n")
         sheet = tmp_path / "bonuses.csv"
         bonus = ("recruit", "bonus", study, "--file", sheet, "--reason", "Thanks", "--yes")

@@ -84,6 +84,8 @@ def test_what_is_not_a_whole_backup_is_refused(tmp_path, run):
         Visitor(app).complete()
     run("backup", study, "--out", tmp_path / "backups")
     (file,) = (tmp_path / "backups").iterdir()
+    other = ranking_study(tmp_path / "other", 'name = "other"')
+    assert "holds likeness, not the study 'other'" in run("restore", other, file, fails=True)
     file.write_bytes(file.read_bytes()[:20_000])
     for broken in (file, study):
         assert "not a whole seealike backup" in run("restore", study, broken, fails=True)

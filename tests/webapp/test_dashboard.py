@@ -225,7 +225,9 @@ def test_downloads_follow_the_data_and_forget_those_who_withdraw(app, study, sta
 
 
 def test_a_flash_study_shows_its_conditions_and_timing(tmp_path, started):
-    study = write_study(tmp_path, f'conditions = ["original", "grey"]\npractice_trials = 0\n{FLASH}')
+    study = write_study(
+        tmp_path, f'conditions = ["original", "grey"]\npractice_trials = 0\n{FLASH}'
+    )
     with served(study) as app:
         site, visitor = app.extensions["site"], Visitor(app).start()
         pictures = {site.address(at): at for at in range(len(site.layout.pictures))}

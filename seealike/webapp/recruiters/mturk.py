@@ -17,17 +17,17 @@ _ID = r"[A-Z0-9]{1,64}"
 class MTurk(Recruiter):
     @property
     def frame_origins(self) -> tuple[str, ...]:
-        sites = (_LIVE, _SANDBOX, "https://worker.mturk.com")
-        return tuple(dict.fromkeys(service("MTURK", site) for site in sites))
+        return service("MTURK", _LIVE), _SANDBOX, "https://worker.mturk.com"
 
     def arrive(self, query: Mapping[str, str]) -> Arrival:
         if parameter(query, "assignmentId") == "ASSIGNMENT_ID_NOT_AVAILABLE":
             return Arrival(preview=True)
         ids = {name: parameter(query, name, _ID) for name in ("workerId", "assignmentId", "hitId")}
         ids["turkSubmitTo"] = site = parameter(query, "turkSubmitTo", r"\S+").rstrip("/")
-        if site not in (service("MTURK", _LIVE), service("MTURK", _SANDBOX)):
+        in_sandbox = {service("MTURK", _LIVE): self.settings.mturk.sandbox}
+        sandbox = (in_sandbox | {_LIVE: False, _SANDBOX: True}).get(site)
+        if sandbox is None:
             raise InputError("The link's turkSubmitTo is not Mechanical Turk.")
-        sandbox = site == _SANDBOX
         return Arrival(
             person=person(ids["workerId"], sandbox),
             ids=ids,

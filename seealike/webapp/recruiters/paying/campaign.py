@@ -10,7 +10,7 @@ from typing import Literal
 from seealike.errors import InputError
 from seealike.webapp.recruiters.base import money
 from seealike.webapp.recruiters.paying.ledger import Ledger
-from seealike.webapp.recruiters.paying.platform import Listing, Platform, Submission
+from seealike.webapp.recruiters.paying.platform import Listing, Missing, Platform, Submission
 from seealike.webapp.recruiters.records import LedgerEntry
 from seealike.webapp.recruiters.settings import Recruiting
 
@@ -43,12 +43,28 @@ class Campaign:
         self.ledger = Ledger(study_id, self.platform.name, settings.budget_cents)
 
     def listings(self, required: bool = False) -> list[Listing]:
-        return [self.platform.listing(id) for id in self._listing_ids(required)]
+        """Oldest first. A draft that was deleted on the site is forgotten."""
+        self.reconcile()
+        published = {entry.listing for entry in self.ledger.standing("publish")}
+        found = []
+        for entry in self.ledger.standing("create"):
+            try:
+                found += [self.platform.listing(entry.listing)] if entry.listing else []
+            except Missing:
+                if entry.cost_cents or entry.listing in published:
+                    raise
+                self.ledger.settle([entry], "failed", "The draft was deleted.")
+        if required and not found:
+            raise InputError(
+                f"The study is not on {self.platform.name} yet. Use `launch`, or `attach` if "
+                "you listed it on their site."
+            )
+        return found
 
     def submissions(self) -> list[Submission]:
         """The platform's own list, which alone decides who can be paid."""
-        ids = self._listing_ids(required=True)
-        return [row for id in ids for row in self.platform.submissions(id)]
+        listings = self.listings(required=True)
+        return [row for listing in listings for row in self.platform.submissions(listing.id)]
 
     def quote(self, places: int | None = None) -> str:
         places = self._places(places)
@@ -58,34 +74,30 @@ class Campaign:
         """An unpublished listing, which costs nothing."""
         if not self.platform.has_drafts:
             raise InputError(f"{self.platform.name} has no drafts. Rehearse in its sandbox.")
-        self._settled_listings()
-        listings = self.listings()
+        listings = self._settled_listings()
         if listings and listings[-1].state == "draft":
-            return listings[-1]
-        return self._create(title, link, self._places(places), len(listings), cost=0)
+            return self._checked(listings[-1], link, places)
+        return self._create(title, link, self._places(places), listings, cost=0)
 
     def launch(
         self, title: str, link: str, places: int | None = None, again: bool = False
     ) -> Listing:
-        self._settled_listings()
-        listings = self.listings()
-        if listings and listings[-1].state != "draft" and not again:
+        listings = self._settled_listings()
+        if listings and listings[-1].state == "draft":
+            # It may have been edited on the site, so its own figures are priced.
+            draft = self._checked(listings[-1], link, places)
+            cost = self._agree("Publish the draft of", draft.places, draft)
+        elif listings and not again:
             raise InputError(
                 f"The study is already on {self.platform.name}: {listings[-1].page}\n"
                 "`extend` adds places to it, and `launch --again` lists it a second time."
             )
-        if not self.platform.has_drafts:
+        else:
             places = self._places(places)
             cost = self._agree("Launch", places, None)
-            return self._create(title, link, places, len(listings), cost)
-        if listings and listings[-1].state == "draft":
-            draft = listings[-1]
-        else:
-            draft = self._create(title, link, self._places(places), len(listings), cost=0)
-        if places not in (None, draft.places):
-            raise InputError(f"The draft has {draft.places:,} places. Change it at {draft.page}")
-        # The draft may have been edited on the site, so its own figures are priced.
-        cost = self._agree("Publish", draft.places, draft)
+            if not self.platform.has_drafts:
+                return self._create(title, link, places, listings, cost)
+            draft = self._create(title, link, places, listings, cost=0)
         entry = LedgerEntry(
             key=f"publish {draft.id}",
             action="publish",
@@ -101,22 +113,24 @@ class Campaign:
         """Adopt a listing that was made on the platform's site."""
         if not re.fullmatch(r"[A-Za-z0-9]{1,64}", id):
             raise InputError(f"'{id}' is not the id of a listing: give its letters and digits.")
-        listing, known = self.platform.listing(id), self._listing_ids()
-        if id not in known:
+        listing, known = self.platform.listing(id), self.listings()
+        if id not in [other.id for other in known]:
             unlisted = dataclasses.replace(listing, places=0)
             cost = 0 if listing.state == "draft" else self.platform.quote(listing.places, unlisted)
-            entry = LedgerEntry(key=f"create {len(known) + 1}", action="create", listing=id)
+            entry = LedgerEntry(key=f"attach {id}", action="create", listing=id)
             entry.amount, entry.cost_cents, entry.state = listing.places, cost, "done"
             self.ledger.append(entry)
         return listing
 
     def extend(self, places: int | None, usable: int) -> Listing:
         """Add places: by default, those that would otherwise be missing from `usable` runs."""
-        self._settled_listings()
-        listing = self._published()
+        *older, listing = self._settled_listings() or self.listings(required=True)
+        _require_published(listing)
         if places is None:
-            rows = self.platform.submissions(listing.id)
-            to_come = listing.places - sum(row.state in self.platform.fill_a_place for row in rows)
+            offered = [listing, *(other for other in older if other.state == "open")]
+            rows = [row for one in offered for row in self.platform.submissions(one.id)]
+            filled = sum(row.state in self.platform.fill_a_place for row in rows)
+            to_come = sum(one.places for one in offered) - filled
             places = self._places(None) - usable - to_come
             if places <= 0:
                 raise InputError(
@@ -139,7 +153,8 @@ class Campaign:
     def set_state(self, state: Literal["open", "paused", "closed"]) -> list[Listing]:
         """Pause or close every published listing, or reopen the newest."""
         changes = {"open": ("paused", "closed"), "paused": ("open",), "closed": ("open", "paused")}
-        for listing in [self._published()] if state == "open" else self.listings(required=True):
+        listings = self.listings(required=True)
+        for listing in [_require_published(listings[-1])] if state == "open" else listings:
             if listing.state in changes[state]:
                 self.platform.set_state(listing, state)
         return self.listings()
@@ -182,7 +197,7 @@ class Campaign:
             self.ledger.settle([entry], "failed", "The platform shows no sign of it.")
         return states.get(entry.submission) == wanted
 
-    def _settled_listings(self) -> None:
+    def _settled_listings(self) -> list[Listing]:
         for entry in self.reconcile():
             if entry.action in ("create", "publish", "extend"):
                 raise InputError(
@@ -190,22 +205,19 @@ class Campaign:
                     f"through. Look on {self.platform.name}; if it did not, run "
                     f"`seealike recruit ledger --give-up {entry.number}`."
                 )
+        return self.listings()
 
-    def _listing_ids(self, required: bool = False) -> list[str]:
-        self.reconcile()
-        ids = [entry.listing for entry in self.ledger.standing("create") if entry.listing]
-        if required and not ids:
+    def _checked(self, draft: Listing, link: str, places: int | None) -> Listing:
+        """A draft with another link or other codes would strand its participants."""
+        codes = set(self.settings.prolific.codes.values() if self.settings.prolific else ())
+        same = {"link": draft.link == link, "completion codes": codes <= draft.codes}
+        same["places"] = places in (None, draft.places)
+        if differing := [what for what, agrees in same.items() if not agrees]:
             raise InputError(
-                f"The study is not on {self.platform.name} yet. Use `launch`, or `attach` if "
-                "you listed it on their site."
+                f"The draft and the study differ in their {' and '.join(differing)}. "
+                f"Edit or delete the draft at {draft.page}"
             )
-        return ids
-
-    def _published(self) -> Listing:
-        listing = self.platform.listing(self._listing_ids(required=True)[-1])
-        if listing.state == "draft":
-            raise InputError("The study is still a draft. `launch` publishes it.")
-        return listing
+        return draft
 
     def _places(self, places: int | None) -> int:
         settings = self.settings
@@ -233,11 +245,23 @@ class Campaign:
         self.confirm(f"{verb} {self._price(places, reward, cost)} {self.ledger.afford(cost)}")
         return cost
 
-    def _create(self, title: str, link: str, places: int, earlier: int, cost: int) -> Listing:
+    def _create(
+        self, title: str, link: str, places: int, earlier: list[Listing], cost: int
+    ) -> Listing:
         token = secrets.token_hex(16)
         entry = LedgerEntry(
-            key=f"create {earlier + 1}", action="create", amount=places, cost_cents=cost, note=token
+            key=f"create after {earlier[-1].id}" if earlier else "create",
+            action="create",
+            amount=places,
+            cost_cents=cost,
+            note=token,
         )
         with self.ledger.intending(entry):
             entry.listing = self.platform.create(title, link, places, token)
         return self.platform.listing(entry.listing)
+
+
+def _require_published(listing: Listing) -> Listing:
+    if listing.state == "draft":
+        raise InputError("The study is still a draft. `launch` publishes it.")
+    return listing

@@ -58,6 +58,8 @@ class Ledger:
             yield
         except Refused as error:
             self.settle(entries, "failed", str(error))
+            if len(entries) == 1 and entries[0].person:
+                raise Refused(f"Stopped at {entries[0].person}. {error}") from None
             raise
         except Unanswered as error:
             raise Unanswered(f"{error} {UNKNOWN}") from None

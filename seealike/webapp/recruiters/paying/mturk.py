@@ -47,11 +47,12 @@ class MTurkApi:
         if not {"AWS_ACCESS_KEY_ID", "AWS_PROFILE"} & os.environ.keys():
             raise InputError("Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE.")
         host = "mturk-requester-sandbox" if self.sandbox else "mturk-requester"
+        usual = os.environ.get("AWS_ENDPOINT_URL_MTURK", f"https://{host}.us-east-1.amazonaws.com")
         try:
-            self._client = boto3.Session().client(
+            self._client = boto3.client(
                 "mturk",
                 region_name="us-east-1",
-                endpoint_url=service("MTURK", f"https://{host}.us-east-1.amazonaws.com"),
+                endpoint_url=service("MTURK", usual),
                 # A payment that boto3 repeated unseen would be refused, and so look unpaid.
                 config=Config(retries={"total_max_attempts": 1}, connect_timeout=10),
             )

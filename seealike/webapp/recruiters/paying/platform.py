@@ -20,6 +20,10 @@ class Throttled(Refused):
     """The platform asked for fewer requests."""
 
 
+class Missing(Refused):
+    """The platform has no such thing."""
+
+
 class Unanswered(InputError):
     """The platform may or may not have done it."""
 
@@ -33,6 +37,8 @@ class Listing:
     places: int
     reward_cents: int
     page: str
+    link: str = ""
+    codes: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

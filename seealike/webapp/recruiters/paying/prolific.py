@@ -14,6 +14,7 @@ from seealike.webapp.recruiters.base import money, service
 from seealike.webapp.recruiters.paying.platform import (
     Batch,
     Listing,
+    Missing,
     Refused,
     Submission,
     Throttled,
@@ -77,7 +78,7 @@ class ProlificApi:
             raise Unanswered("Prolific's reply did not arrive.") from None
         if reply.is_client_error:
             said = reply.text.replace(self._token, "...")[:600]
-            kind = Throttled if reply.status_code == 429 else Refused
+            kind = {429: Throttled, 404: Missing}.get(reply.status_code, Refused)
             raise kind(f"Prolific refused ({reply.status_code}): {said}")
         if not reply.is_success:
             raise Unanswered(f"Prolific had a fault ({reply.status_code}).")
@@ -98,7 +99,10 @@ class ProlificApi:
         reply = self._call(
             "POST", "study-cost-calculator/", reward=reward, total_available_places=places
         )
-        return round(float(reply["total_cost"]))
+        cost = round(float(reply["total_cost"]))
+        if cost < places * reward:  # In other units, it would slip past the budget.
+            raise Refused(f"Prolific's quote of {money(cost)} is less than the rewards alone.")
+        return cost
 
     def create(self, title: str, link: str, places: int, token: str) -> str:
         prolific = self.settings.prolific
@@ -134,6 +138,8 @@ class ProlificApi:
             int(study["total_available_places"]),
             round(study["reward"]),
             f"{site}/researcher/workspaces/studies/{id}",
+            study["external_study_url"],
+            frozenset(code["code"] for code in study["completion_codes"]),
         )
 
     def set_state(self, listing: Listing, state: Literal["open", "paused", "closed"]) -> None:
