@@ -4,7 +4,8 @@ The peers need a C compiler, VLFeat (Debian: libvlfeat-dev) and an environment o
 
     python -m venv benchmarks/.peers-descriptors && . benchmarks/.peers-descriptors/bin/activate
     pip install -e . -r benchmarks/descriptor-peers.txt
-    pip install --no-deps --force-reinstall opencv-contrib-python-headless torchgist==1.0.0
+    pip install --no-build-isolation cyvlfeat==0.7.1
+    pip install --no-deps --force-reinstall opencv-contrib-python-headless
 
     SEEALIKE_DATA=... python benchmarks/descriptors.py [MODEL ...] [--images grey,colour,large]
 
