@@ -7,6 +7,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
+from seealike.models.canny import canny
 from seealike.models.compiled import compiled
 from seealike.models.descriptors.base import Descriptor
 from seealike.models.picture import Picture
@@ -61,8 +62,8 @@ class LineHist(Descriptor):
 def find_lines(grey: Pixels) -> NDArray[np.float64]:
     """Lines x (degrees anticlockwise from horizontal, -90 to 90; length in px; straightness)."""
     blurred = cv2.GaussianBlur(grey, (5, 5), 1, borderType=cv2.BORDER_CONSTANT)
-    edges = cv2.Canny(blurred, 200, 500, apertureSize=5)
-    edges[:_BORDER] = edges[-_BORDER:] = edges[:, :_BORDER] = edges[:, -_BORDER:] = 0
+    edges = canny(blurred, 200, 500)
+    edges[:_BORDER] = edges[-_BORDER:] = edges[:, :_BORDER] = edges[:, -_BORDER:] = False
     taps = cv2.getGaussianKernel(5, 1.5, cv2.CV_32F)
     smooth = cv2.sepFilter2D(grey, cv2.CV_32F, taps, taps, borderType=cv2.BORDER_CONSTANT)
     places, turns = _edge_pixels(edges.ravel(), smooth.ravel(), grey.shape[1])
@@ -78,7 +79,7 @@ def _edge_pixels(
     places, count = np.empty(len(edges) + 1, np.uint32), 0
     for here in range(len(edges)):
         places[np.uint64(count)] = here
-        count += edges[here] != 0
+        count += edges[here]
     turns = np.zeros(len(edges), np.uint8)
 
     def at(place: int) -> Any:
