@@ -23,7 +23,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
-from participant import launch, take_part
+from participant import CHROMIUM, take_part
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
@@ -84,6 +84,11 @@ def write_study(folder, count):
         Image.new("RGB", (256, 256), colour).save(folder / name)
     (folder / "study.toml").write_text(STUDY)
     return folder / "study.toml"
+
+
+def run_seealike(page, address):
+    page.goto(address)
+    take_part(page.evaluate)
 
 
 def run_jspsych(page, folder, count):
@@ -153,7 +158,8 @@ def observe(playwright, folder, show, pixels):
                 target=poll_screen, args=(folder / "Xvfb_screen0", theirs), daemon=True
             )
             poller.start()
-        page = stack.enter_context(launch(playwright, **options)).new_page(no_viewport=True)
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, **options)
+        page = stack.enter_context(browser).new_page(no_viewport=True)
         page.add_init_script(path=HERE / "frame_observer.js")
         page.add_init_script(ANSWER)
         show(page)
@@ -202,7 +208,7 @@ def main():
         playwright = stack.enter_context(sync_playwright())
         for _ in range(given.load):
             stack.enter_context(running(sys.executable, "-c", "while True: pass"))
-        judges = observe(playwright, folder, lambda page: take_part(page, address), given.pixels)
+        judges = observe(playwright, folder, lambda page: run_seealike(page, address), given.pixels)
         table = read_answers(study).answers
         mistimed = table["stimulus"][table["flags"].str.contains("mistimed")]
         report("seealike", judges, given.flashes, {int(Path(name).stem) for name in mistimed})
