@@ -33,7 +33,7 @@ def fitted_size(height: int, width: int, limit: int) -> tuple[int, int]:
 
 
 def _resized(image: NDArray[Any], height: int, width: int, kind: Any) -> NDArray[Any]:
-    rows = np.require(image.reshape(len(image), -1), requirements="CW")
+    rows = np.require(image.reshape(len(image), -1), requirements=["C", "W"])
     if rows.shape[1] < _RUN:
         rows = np.pad(rows, [(0, 0), (0, _RUN)])
     resized = np.empty((height, width, *image.shape[2:]), kind)
