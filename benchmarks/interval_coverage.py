@@ -19,10 +19,10 @@ WORLDS = {
 WHO = {"humans": "people", "near - twin": "differences"}
 
 
-def main(studies=500):
+def main(studies=300):
     columns = {}
     for name, world in WORLDS.items():
-        covered = world.coverage(studies, population=10).reset_index()
+        covered = world.coverage(studies, population=4).reset_index()
         covered["of"] = covered["observer"].map(WHO).fillna("models")
         columns[name] = 100 * covered.groupby(["metric", "of"])["covered"].mean()
         print(f"{name}: {studies} studies", file=sys.stderr)
@@ -30,7 +30,7 @@ def main(studies=500):
 
     print("\nWith shuffled responses: the mean value, and the share of intervals that hold chance")
     for world in list(WORLDS.values())[:2]:
-        tables = (shuffled(world.study(seed), seed) for seed in range(studies // 5))
+        tables = (shuffled(world.study(seed), seed) for seed in range(studies // 3))
         found = pd.concat(score(table).results for table in tables).dropna(subset="low")
         found = found[~found["metric"].isin(["criterion", "error_consistency_max"])]
         chance = found["metric"].eq("accuracy") / world.classes

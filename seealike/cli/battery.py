@@ -18,6 +18,7 @@ from seealike.cli._models import model_options
 @click.pass_context
 def command(
     ctx: click.Context,
+    /,
     file: Path,
     out: Path | None,
     new: bool,

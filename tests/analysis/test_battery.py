@@ -112,13 +112,17 @@ def test_the_five_tests_run_resume_and_end_in_table_2(tmp_path, monkeypatch):
         Image.fromarray(picture).save(tmp_path / "animals" / truth / group / f"{number}.png")
     seen = read_image_set(tmp_path / "animals").drop(columns="path").assign(observer="p")
     tables.write(seen.assign(response=seen["truth"].mask(seen.index == 0, "b")), tmp_path / "p.csv")
+    (tmp_path / "matrix.csv").write_text(
+        "observer,stimulus,truth,response,weight\n"
+        "all,,Red,Red,0.7\nall,,Red,Blue,0.3\nall,,Green,Green,1\nall,,Blue,Blue,1\n"
+    )
     (tmp_path / "battery.toml").write_text("""
         folds = 2
         animal_repeats = 4
         curve_repeats = 1
         curve_sizes = [1, 3, 50]
         edge_detectors = ["sobel"]
-        six_cat.images = "photos"
+        six_cat = { images = "photos", human = "matrix.csv" }
         line_drawings.images = "drawings"
         animals = { images = "animals", human = "p.csv", prepare = "" }
         jumbled_objects.images = "photos"
@@ -138,6 +142,8 @@ def test_the_five_tests_run_resume_and_end_in_table_2(tmp_path, monkeypatch):
     assert accuracy("line_drawings", "sobel").n == accuracy("edge_maps", "sobel").n == len(images)
     assert accuracy("sketches") == accuracy("sketches", "train3")
     assert accuracy("animal_distance").defined
+    assert report.results.get("humans", "accuracy", target="six_cat").value == pytest.approx(0.9)
+    assert report.results.get("brightness", "confusion_r", target="six_cat").defined
     table = report.tables["table2"].set_index("model")
     assert table["accuracy_rank"].idxmin() == "colour"
     assert table["similarity_rank"].sum() == 3

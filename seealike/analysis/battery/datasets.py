@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from seealike import tables
 from seealike.analysis.battery.settings import DataSet
@@ -113,7 +114,7 @@ def set_aside_vocabulary(data: dict[str, Data], seed: int) -> list[Path]:
     return list(chosen)
 
 
-def versions(images: pd.DataFrame, others: pd.DataFrame) -> list[Path]:
+def versions(images: pd.DataFrame, others: pd.DataFrame) -> NDArray[np.object_]:
     """Each image's namesake in its class among the others, such as a drawing's photograph."""
 
     def names(table: pd.DataFrame) -> list[tuple[str, str]]:
@@ -121,7 +122,7 @@ def versions(images: pd.DataFrame, others: pd.DataFrame) -> list[Path]:
         return list(zip(table["truth"], stems, strict=True))
 
     found = dict(zip(names(others), others["path"], strict=True))
-    return [found.get(name, path) for name, path in zip(names(images), images["path"], strict=True)]
+    return np.array(list(map(found.get, names(images), images["path"])), dtype=object)
 
 
 def _with_relatives(images: pd.DataFrame) -> set[Path]:
@@ -167,9 +168,11 @@ def _read_human(path: Path, images: pd.DataFrame, spelling: dict[str, str]) -> p
     table = table[table["kind"].eq("human")]
     ours = dict(zip(images["path"], images["stimulus"], strict=True))
     files = locate(set(table["stimulus"]) - {""}, images)
-    names = table["stimulus"].map({name: ours[file] for name, file in files.items()})
+    names = {name: ours[file] for name, file in files.items()}
     labels = {c: _respelled(table[c], spelling).fillna(table[c]) for c in ("truth", "response")}
-    table = table.assign(stimulus=names.fillna(table["stimulus"]), **labels)
+    table = table.assign(
+        stimulus=table["stimulus"].map(lambda name: names.get(name, name)), **labels
+    )
     groups = table["stimulus"].map(images.set_index("stimulus")["group"])
     return tables.check(table.assign(group=table["group"].mask(table["group"].eq(""), groups)))
 

@@ -276,7 +276,7 @@ def _draw_against_published(figure: Figure, table: pd.DataFrame) -> None:
     axes, points = figure.subplots(), table[["animals_published", "animals"]].to_numpy()
     axes.vlines(points[:, 0], table["animals_low"], table["animals_high"], figures.FAINT, lw=0.7)
     axes.plot(*points.T, "o")
-    axes.axline(points[0, [0, 0]], slope=1, color=style.MUTED, linewidth=0.8, zorder=0)
+    axes.axline((points[0, 0],) * 2, slope=1, color=style.MUTED, linewidth=0.8, zorder=0)
     axes.set(xlabel="Accuracy in the paper", ylabel="Our accuracy")
     axes.margins(0.15, 0.06)
     for axis in (axes.xaxis, axes.yaxis):

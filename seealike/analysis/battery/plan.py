@@ -31,14 +31,14 @@ SUN_TEST_IMAGES = 50
 class Run:
     """One training set and protocol, with every condition that it is tested in.
 
-    `main` is the condition that stands for the target as a whole, if this run has it.
+    `main` is the condition that stands for the target as a whole, or empty if this run lacks it.
     """
 
     target: str
     protocol: Protocol
     images: pd.DataFrame
     tests: pd.DataFrame
-    main: str | None = ORIGINAL
+    main: str = ORIGINAL
     human: pd.DataFrame | None = None
 
 
@@ -169,7 +169,7 @@ def _photographs_and_drawings(
         yield Run("six_cat", folds, _shown(photos), tests, human=photos.human)
         for detector in edges:
             maps = _shown(photos, [detector])
-            yield Run("edge_maps", folds, maps, maps, main=None)
+            yield Run("edge_maps", folds, maps, maps, main="")
     if drawings:
         tests = _shown(drawings)
         if photos and alike:
@@ -191,7 +191,7 @@ def _curve(name: str, data: Data, settings: BatteryFile, missing: list[str]) -> 
         images, last = _shown(data).assign(condition=label, group=""), size == sizes[-1]
         protocol = PerClass(size, settings.curve_repeats, most)
         yield Run(
-            name, protocol, images, images, label if last else None, data.human if last else None
+            name, protocol, images, images, label if last else "", data.human if last else None
         )
 
 

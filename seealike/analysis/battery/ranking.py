@@ -8,7 +8,6 @@ from scipy import special, stats
 
 from seealike.analysis.battery.plan import View
 from seealike.analysis.battery.settings import TITLES
-from seealike.analysis.choices import figures
 from seealike.analysis.statistics.choices import Scores
 from seealike.analysis.statistics.results import ALPHA, HUMANS, Estimate, Floats
 
@@ -27,28 +26,18 @@ class Ranking:
         self._scores, self._models, self._rng = scores, models, np.random.default_rng(seed)
         self.likeness: Merits = {}
         self.accuracy: Merits = {}
-        results = scores.results.dropna(subset="value")
-        known = set(
-            results.query("observer != @HUMANS and group == ''")[
-                ["metric", "target", "condition"]
-            ].itertuples(index=False)
-        )
+        found = scores.results.query("observer != @HUMANS and group == ''").dropna(subset="value")
+        known = set(found[["metric", "target", "condition"]].itertuples(index=False))
         for view in views:
-            for target, condition in view.cells.values():
-                name = f"{TITLES.get(target, target)} {condition}".strip()
-                if ("accuracy", target, condition) in known:
-                    draws = self._draws("accuracy", target, condition)
-                    self.accuracy.setdefault(view.test, {})[name] = draws[:, 1:]
-                metric = next((m for m in LIKENESS if (m, target, condition) in known), None)
+            for cell in view.cells.values():
+                name = f"{TITLES.get(cell[0], cell[0])} {cell[1]}".strip()
+                draws = self._draws("accuracy", *cell)
+                self.accuracy.setdefault(view.test, {})[name] = draws[:, 1:]
+                merit = None
                 if view.name == "rotation":  # As in the paper's figure 9.
-                    merit, measure = self._nearness_in_d_prime(target, condition), "d′ by group"
-                elif metric:
-                    merit, measure = (
-                        self._draws(metric, target, condition)[:, 1:],
-                        figures.TITLES[metric].lower(),
-                    )
-                else:
-                    continue
+                    merit, measure = self._nearness_in_d_prime(*cell), "d′ by group"
+                elif metric := next((m for m in LIKENESS if (m, *cell) in known), None):
+                    merit, measure = self._draws(metric, *cell)[:, 1:], metric
                 if merit is not None:
                     self.likeness.setdefault(view.test, {})[f"{name}: {measure}"] = merit
 
@@ -69,7 +58,9 @@ class Ranking:
             np.maximum(high, ranks[0]),
             strict=True,
         )
-        return {name: Estimate(*numbers, n=len(merits)) for name, *numbers in columns}
+        return {
+            name: Estimate(rank, best, worst, len(merits)) for name, rank, best, worst in columns
+        }
 
     def _nearness_in_d_prime(self, target: str, condition: str) -> Floats | None:
         rows = _select(self._scores.results, metric="d_prime", target=target, condition=condition)
@@ -95,10 +86,9 @@ class Ranking:
         draws = np.tile(values.to_numpy(float), (DRAWS + 1, 1))
         if len(tested):
             errors = (tests["high"] - tests["low"]) / (2 * special.ndtri(1 - ALPHA / 2))
+            first, second = (tested.get_indexer(pd.Index(tests[s])) for s in ("first", "second"))
             squares = np.zeros((len(tested),) * 2)
-            squares[tested.get_indexer(tests["first"]), tested.get_indexer(tests["second"])] = (
-                errors**2
-            )
+            squares[first, second] = errors**2
             centring = np.eye(len(tested)) - 1 / len(tested)
             variances, axes = np.linalg.eigh(-centring @ (squares + squares.T) @ centring / 2)
             root = axes * np.sqrt(variances.clip(0)) @ axes.T

@@ -67,7 +67,8 @@ class Battery:
         return report
 
     def _read_data(self) -> dict[str, datasets.Data]:
-        data, problems = {}, []
+        data: dict[str, datasets.Data] = {}
+        problems: list[str] = []
         for name, section in self.settings.data_sets().items():
             title = settings.TITLES.get(name, name)
             if section is None:
@@ -89,43 +90,29 @@ class Battery:
         table = observers.choices(
             self.models, run.images, run.protocol, tests=run.tests, **self._options
         )
-        scores = [_by_condition(choices.score(table, self.seed))]
-        selections = []
+        alone = choices.score(table, self.seed)
+        results, tests, selections = [alone.results], [alone.tests], []
         if run.human is not None:
-            people = _in_our_conditions(run.human, run, self.data[run.target].prepare)
-            usable = usable_trials(people)
-            people = usable.rows
-            shared = table[table["condition"].isin(people["condition"].unique())]
-            both = matched(pd.concat([people, shared], ignore_index=True))
-            selections = [usable, both]
-            scores.append(_by_condition(choices.score(both.rows, self.seed)))
-            table = pd.concat([people, table], ignore_index=True)
-        # Models' accuracy is over all their test images; likeness is over those that people saw.
-        alone, *with_people = scores
-        results, tests = [alone.results], [alone.tests]
-        for found in with_people:
-            results.append(
-                found.results.query("observer == 'humans' or metric not in @PERFORMANCE")
+            usable = usable_trials(
+                _in_our_conditions(run.human, run, self.data[run.target].prepare)
             )
-            tests.append(found.tests.query("first == 'humans' or metric not in @PERFORMANCE"))
-        frames = [pd.concat(parts, ignore_index=True) for parts in (results, tests)]
-        frames = [
-            pd.concat([frame[frame["condition"].eq(run.main)].assign(condition=""), frame])
-            for frame in frames
-        ]
-        return page.Outcome(
-            run,
-            choices.Scores(*(frame.assign(target=run.target) for frame in frames)),
-            confusion.long_table(table[table["condition"].eq(run.main)]).query("condition == ''"),
-            selections,
-        )
+            shared = table["condition"].isin([run.main, *usable.rows["condition"].unique()])
+            table = pd.concat([usable.rows, table[shared]], ignore_index=True)
+            selections = [usable, matched(table)]
+            # Models' accuracy is over all their test images; likeness, over those that people saw.
+            both = choices.score(selections[1].rows, self.seed)
+            results.append(both.results.query("observer == 'humans' or metric not in @PERFORMANCE"))
+            tests.append(both.tests.query("first == 'humans' or metric not in @PERFORMANCE"))
+        scores = choices.Scores(_labelled(results, run), _labelled(tests, run))
+        cells = confusion.long_table(table.query("condition == @run.main"))
+        return page.Outcome(run, scores, cells.query("condition == ''"), selections)
 
 
-def _by_condition(scores: choices.Scores) -> choices.Scores:
-    """Without the rows that pool conditions, which mean nothing here."""
-    return choices.Scores(
-        *(frame.query("condition != ''") for frame in (scores.results, scores.tests))
-    )
+def _labelled(parts: list[pd.DataFrame], run: plan.Run) -> pd.DataFrame:
+    """Pooling the conditions means nothing here, so the main one stands for the whole target."""
+    rows = pd.concat(parts, ignore_index=True).query("condition != ''")
+    whole = rows[rows["condition"].eq(run.main)].assign(condition="")
+    return pd.concat([whole, rows], ignore_index=True).assign(target=run.target)
 
 
 def _in_our_conditions(people: pd.DataFrame, run: plan.Run, prepare: str) -> pd.DataFrame:
@@ -133,4 +120,4 @@ def _in_our_conditions(people: pd.DataFrame, run: plan.Run, prepare: str) -> pd.
     labels = people["condition"].str.removeprefix(f"{prepare}+")
     if prepare and labels.eq(prepare).any():
         labels = labels.replace({"": "unprepared", ORIGINAL: "unprepared", prepare: ""})
-    return people.assign(condition=labels.replace(dict.fromkeys(["", ORIGINAL], run.main or "")))
+    return people.assign(condition=labels.replace(dict.fromkeys(["", ORIGINAL], run.main)))

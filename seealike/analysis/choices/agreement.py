@@ -51,7 +51,8 @@ def add_agreement(
     timing.add_quality(report, every_trial)
     _add_observers(report, people, every_trial)
 
-    sheets = {"results": report.results.frame()} | report.tables
+    sheets = report.tables | {"results": report.results.frame()}
+    sheets = dict(sorted(sheets.items(), key=lambda sheet: sheet[0] != "agreement"))
     report.attach("agreement.xlsx", lambda path: write_workbook(sheets, path))
 
 
@@ -89,8 +90,9 @@ def _add_images(
     unit = "pairs of image and condition" if agreed["condition"].nunique() > 1 else "images"
     reached, passed = agreed[agreed["passes_threshold"]], agreed[agreed["passes"]]
     wrong = reached["modal_response"].ne(reached["truth"]).sum()
-    counted = agreed["raters"].notna().any()
-    tested = f" For {len(passed):,}, the agreement also beats chance." if counted else ""
+    tested = ""
+    if len(passed) < len(reached):
+        tested = f" On {len(reached) - len(passed):,}, that agreement could be luck."
     report.summary(
         f"On {len(reached):,} of {len(agreed):,} {unit}, at least {100 * threshold:g}% gave the "
         f"same answer; on {wrong:,} of those it was the wrong one.{tested}"
@@ -142,14 +144,14 @@ def _add_observers(report: Report, people: pd.DataFrame, every_trial: pd.DataFra
         "timeouts": timeouts.groupby(people["observer"]).sum(),
         "mistimed": has_flag(every_trial, "mistimed").groupby(every_trial["observer"]).sum(),
     }
-    table = choices.individuals(people).join(pd.concat(counts, axis=1), on="observer")
+    table = choices.individuals(people).join(pd.DataFrame(counts), on="observer")
     table = table.astype(dict.fromkeys(counts, int))
     if "rt_ms" in people:
         times = people[~timeouts].groupby("observer")["rt_ms"].median()
         table = table.join(times.rename("median_rt_ms"), on="observer")
     report.section("Participants")
     shown = table.sort_values("accuracy", kind="stable")
-    shown = shown.drop(columns=[c for c in shown if c.endswith(("_low", "_high"))])
+    shown = shown.drop(columns=[c for c in shown.columns if c.endswith(("_low", "_high"))])
     if "rt_ms" in people:
         shown["median_rt_ms"] = shown["median_rt_ms"].round().astype("Int64")
     caption = "Each participant, from the least accurate. The file has intervals."

@@ -64,6 +64,8 @@ def add_comparison(
     report.summary(f"{describe_people(report, people)} {verdict.on_accuracy(scores)}")
     for text in verdicts[:IN_SUMMARY] or ["No measure of likeness is defined for these data."]:
         report.summary(text)
+    if "mismatches" in report.tables:
+        report.summary("Not everyone's classes, conditions or images match. The notes name them.")
     if metrics:
         _add_likeness(report, scores, metrics, order, verdicts[IN_SUMMARY:])
     sections.add_performance(report, scores)
@@ -86,10 +88,11 @@ def _with_models(
     viewing: pictures.Viewing,
     **training: Any,
 ) -> pd.DataFrame:
-    from seealike.analysis.choices import running  # Only running models needs Numba.
+    from seealike.analysis import observers  # Only running models needs Numba.
+    from seealike.analysis.choices import running
 
     taken = set(table["observer"].unique()) | {HUMANS}
-    if doubled := sorted(taken.intersection(running.observers.names(models))):
+    if doubled := sorted(taken.intersection(observers.names(models))):
         raise InputError(
             f"The table already has observers called {some(doubled)}. "
             "Leave them out of --models, or rename them in the table."

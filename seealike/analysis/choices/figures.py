@@ -83,8 +83,8 @@ def accuracy_against(axes: Axes, rows: pd.DataFrame, metric: str) -> None:
             line(people.value, color=style.MUTED, linewidth=0.8, zorder=0)
         if not math.isnan(people.low):
             span(people.low, people.high, **band)
-    people = across[HUMANS].value
-    axes.text(people, 1, "people", transform=axes.get_xaxis_transform(), ha="center", va="bottom")
+    place = across[HUMANS].value
+    axes.text(place, 1, "people", transform=axes.get_xaxis_transform(), ha="center", va="bottom")
     if up[HUMANS].defined:
         where = axes.get_yaxis_transform()
         axes.text(0.01, up[HUMANS].value, "human ceiling", transform=where, va="bottom")
@@ -124,7 +124,7 @@ def profiles(figure: Figure, rows: pd.DataFrame, metric: str, observers: Sequenc
         _percentages(axes.yaxis, metric)
     figure.supylabel(TITLES[metric], fontsize=8.5)
     if several:
-        handles = panels[-1].containers
+        handles: Any = panels[-1].containers
         figure.legend(handles, levels, loc="outside lower center", ncols=min(len(levels), 4))
 
 
@@ -166,7 +166,7 @@ def curves(axes: Axes, rows: pd.DataFrame, across: str, lines: str) -> Axes:
 
 
 def response_times(axes: Axes, times: "pd.Series[float]", right: "pd.Series[bool]") -> None:
-    edges = np.histogram_bin_edges([min(times.min(), 0), times.quantile(0.99)], 50)
+    edges = np.histogram_bin_edges(np.r_[min(times.min(), 0), times.quantile(0.99)], 50)
     for label, rows in {"Right": right, "Wrong": ~right}.items():
         axes.stairs(np.histogram(times[rows], edges)[0], edges, label=label, fill=True, alpha=0.6)
     axes.set(xlabel="Response time (ms)", ylabel="Answers")

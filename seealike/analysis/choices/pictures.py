@@ -69,7 +69,7 @@ class Viewing:
         items = people[people["stimulus"].ne("")].drop_duplicates(ITEM)[[*ITEM, "group"]]
         files = locate(items["stimulus"].unique(), images)
         items = items[items["stimulus"].isin(files)].sort_values(ITEM, ignore_index=True)
-        sources = [files[name] for name in items["stimulus"]]
+        sources = items["stimulus"].map(files)
         items = items.assign(source=sources, path=sources, transform=None)
         for label, rows in items.groupby("condition"):
             meaning = self.meanings.get(str(label), str(label))

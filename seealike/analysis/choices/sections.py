@@ -42,7 +42,12 @@ def shown(metric: str, estimate: Estimate) -> str:
 
 def headed(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with column names fit for a page."""
-    return frame.rename(columns=lambda c: TITLES.get(c, c.replace("_", " ").capitalize()))
+    return frame.rename(columns=_heading)
+
+
+def _heading(column: str) -> str:
+    words = column.replace("_", " ").capitalize().replace(" rt ", " time ")
+    return TITLES.get(column, words.replace(" ms", " (ms)").replace(" hz", " (Hz)"))
 
 
 def wide_table(results: pd.DataFrame, keys: list[str]) -> pd.DataFrame:

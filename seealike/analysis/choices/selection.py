@@ -94,7 +94,7 @@ def matched(table: pd.DataFrame) -> Selection:
             place = items.index.get_indexer(pd.MultiIndex.from_frame(rows[ITEM]))
             shared = place >= 0
             unanswered = items.index.delete(place[shared]).to_frame(index=False)
-            found += _unmatched_stimuli(model, unanswered, rows[~shared], shared.any())
+            found += _unmatched_stimuli(model, unanswered, rows[~shared], bool(shared.any()))
             if shared.any():
                 rows = rows[shared].assign(group=items.to_numpy()[place[shared]])
         kept.append(rows)

@@ -13,7 +13,9 @@ MOST_EXPOSURES = 16
 
 def quality_table(people: pd.DataFrame) -> pd.DataFrame:
     """What each requested duration became on each kind of screen, over all trials."""
-    phases = [c.removesuffix("_requested_ms") for c in people if c.endswith("_requested_ms")]
+    phases = [
+        c.removesuffix("_requested_ms") for c in people.columns if c.endswith("_requested_ms")
+    ]
     absent = pd.Series(float("nan"), people.index)
     common = {
         "refresh_hz": pd.to_numeric(people.get("refresh_hz", absent), errors="coerce").round(),
@@ -77,12 +79,11 @@ def add_exposures(report: Report, people: pd.DataFrame) -> None:
     columns = ["metric", "condition", "exposure_ms", "value", "low", "high", "n"]
     report.table("exposures", results[columns])
     with report.figure("exposures", "Accuracy by the image's requested duration.") as figure:
-        figures.curves(
-            figure.subplots(),
-            results[results["metric"].eq("accuracy")].replace({"condition": {"": "all"}}),
-            "exposure_ms",
-            "condition",
-        ).set(xlabel="Exposure (ms)", ylabel="Accuracy")
+        rows = results[results["metric"].eq("accuracy")]
+        conditions = sorted(set(rows["condition"]) - {""} or {""}, key=figures.natural_order)
+        rows = rows.set_index("condition").loc[conditions].reset_index()
+        axes = figures.curves(figure.subplots(), rows, "exposure_ms", "condition")
+        axes.set(xlabel="Exposure (ms)", ylabel="Accuracy")
 
 
 def add_response_times(report: Report, people: pd.DataFrame) -> None:

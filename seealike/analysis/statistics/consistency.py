@@ -22,7 +22,6 @@ from seealike.analysis.statistics.jackknife import (
     mean,
     ratio,
     totals,
-    without_interval,
 )
 from seealike.analysis.statistics.performance import share
 from seealike.analysis.statistics.results import Floats
@@ -188,9 +187,7 @@ def _pooled_between_people(rows: Answers, x: Floats) -> Both:
     if not kappa.defined:
         return kappa, kappa
     kappa = derived(kappa.value, partners.sum() / 2, (2, kappa))  # Each answer is half a pair.
-    most = without_interval(
-        Statistic(1.0, kappa.n), "people are pooled, so their accuracies set no bound"
-    )
+    most = Statistic.undefined("people share few images, so their pairs were pooled")
     return _over_pairs(kappa, len(np.unique(rows.person))), most
 
 

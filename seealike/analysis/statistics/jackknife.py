@@ -11,7 +11,7 @@ bootstrap that redraws both at once counts that noise three times, and its inter
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -44,7 +44,7 @@ class Statistic:
     cells: Floats | float = 0.0
     unseen_variance: float = 0.0  # What the influences cannot show, as when a rate is 0 or 1.
     p: float = math.nan
-    reason: str = ""
+    reason: str = ""  # Why there is no value, or else no interval.
 
     @classmethod
     def undefined(cls, reason: str) -> "Statistic":
@@ -182,10 +182,6 @@ class Sample:
             _products(people) * correction,
             noise * correction * count / max(count - 1, 1),
         )
-
-
-def without_interval(statistic: Statistic, reason: str) -> Statistic:
-    return replace(statistic, reason=statistic.reason or reason)
 
 
 def _stacked(rows: Sequence[Floats | float], size: int) -> Floats:

@@ -12,7 +12,6 @@ from seealike.analysis.statistics.jackknife import (
     derived,
     ratio,
     totals,
-    without_interval,
 )
 from seealike.analysis.statistics.results import Estimate, Floats
 
@@ -90,5 +89,5 @@ def _only_shares(answers: Answers) -> bool:
 
 def _counted(answers: Answers, statistic: Statistic) -> Statistic:
     if _only_shares(answers):
-        return without_interval(replace(statistic, n=math.nan), ONLY_SHARES)
+        return replace(statistic, n=math.nan, reason=ONLY_SHARES)
     return statistic
