@@ -67,4 +67,4 @@ def _follow(ridges: NDArray[np.uint8], width: int) -> None:
             weak = ridges[neighbour] & _WEAK
             queue[np.uint64(count)] = neighbour
             ridges[neighbour] += weak
-            count += np.int64(weak)
+            count += weak

@@ -12,11 +12,15 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.cpython.unsafe import numbers
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from seealike.models.compiled import intrinsic
 
 LANES = 8
+
+lowest_bit: Any = numbers.trailing_zeros
+"""The position of an integer's lowest set bit."""
 
 
 class Vector(types.Type):
@@ -32,7 +36,7 @@ _BYTES = ir.VectorType(ir.IntType(8), LANES)
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
-        super().__init__(manager, vector, _FLOATS)
+        super().__init__(manager, vector, _FLOATS)  # type: ignore[no-untyped-call]
 
 
 def whole(count: int, step: int = LANES) -> int:

@@ -8,7 +8,6 @@ ninth. For textons, about a third of the words pass the first test, and one or t
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from seealike.models.compiled import compiled
@@ -20,6 +19,7 @@ from seealike.models.simd import (
     lanes_below,
     least_lane,
     load,
+    lowest_bit,
     maximum,
     minimum,
     prefetch,
@@ -56,7 +56,7 @@ class FloatWords:
         summaries = np.column_stack([-2 * main, -2 * rest, lengths**2])
         summaries = summaries.reshape(-1, _BLOCK, AXES + 2).swapaxes(1, 2)
         step = max(lengths[-1], 1e-12) / (_LEVELS - 2)
-        self._tables = (
+        self._tables: Any = (
             *(np.ascontiguousarray(each, np.float32) for each in (padded, axes, summaries)),
             np.searchsorted(lengths, step * np.arange(_LEVELS)),
             np.float32(1 / step),
@@ -72,20 +72,20 @@ class FloatWords:
             rows = np.pad(rows, [(0, -len(rows) % LANES), (0, 0)])
             planes = rows.reshape(-1, LANES, rows.shape[1]).swapaxes(1, 2)
         found = np.empty(planes.shape[::2], np.uint16)
-        _search(np.ascontiguousarray(planes, np.float32), *self._tables, found)
+        _search(np.ascontiguousarray(planes, np.float32), found, *self._tables)
         return found.ravel()[: descriptors[..., 0].size].reshape(descriptors.shape[:-1])
 
 
 @compiled
 def _search(
     planes: Floats,
+    found: NDArray[np.uint16],
     words: Floats,
     axes: Floats,
     summaries: Floats,
     shorter: NDArray[np.intp],
     per_length: np.float32,
     names: NDArray[np.uint16],
-    found: NDArray[np.uint16],
 ) -> None:
     """Each lane of a vector works on one descriptor. Bounds leave out its own squared length."""
     height, size, width = planes.shape
@@ -158,9 +158,9 @@ def _search(
                 entry = pending[np.uint64(done)]
                 pending[np.uint64(done)] = remaining = entry & entry - 1
                 done += remaining & 0xFFFFFFFF == 0
-                bit = trailing_zeros(entry)
-                word, lane = (entry >> 32) + bit // LANES, np.uint64(bit % LANES)
-                other, held = distance(np.intp(lane), word), distances[lane]
+                bit = lowest_bit(entry)
+                word, lane = (entry >> 32) + bit // LANES, bit % LANES
+                other, held = distance(lane, word), distances[lane]
                 winners[lane] += np.float32(other < held) * (np.float32(word) - winners[lane])
                 distances[lane] = min(other, held)
             for lane in range(LANES):

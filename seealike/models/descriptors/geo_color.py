@@ -62,7 +62,7 @@ def _lab_curve(share: Any) -> Any:
 
 
 @compiled
-def _bins(reds: Pixels, greens: Pixels, blues: Pixels) -> NDArray[np.uint16]:
+def _bins(reds: NDArray[Any], greens: NDArray[Any], blues: NDArray[Any]) -> NDArray[np.uint16]:
     bins = np.empty(reds.shape, np.uint16)
     zero, middle, last = np.float32(0), np.float32(HUES // 2), np.float32(HUES - 1)
     for y in range(len(reds)):

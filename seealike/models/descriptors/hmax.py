@@ -25,6 +25,7 @@ SIDES = (4, 8, 12, 16)
 TOLERANCE = 0.0575 * BASE
 """How far, in base pixels, a match may lie from where its prototype came from."""
 
+_ONES = np.ones(GABOR, np.float32)
 _SPACINGS = 2 ** (np.arange(BANDS + 1) / 4)
 # C1 is bands x orientations x rows x columns: 25 x 25 at most, and room for a 4 x 8 window.
 _C1_SHAPE = (BANDS, ORIENTATIONS, 28, 32)
@@ -41,11 +42,12 @@ class Hmax(LearnedDescriptor):
     name = "hmax"
     family = "hmax"
     dimension = 4096
-    kernel = "linear"
+    kernel = "rbf"
     standardise = True
     citation = "Mutch & Lowe 2006; Serre, Wolf & Poggio 2005"
     departures = (
         "Borji & Itti cite Serre's model, but their 4,096 units match Mutch & Lowe's, used here.",
+        "The kernel is RBF. Borji & Itti name none, and Mutch & Lowe used a linear one.",
         "Prototypes are cut from the training images, not from a fixed set.",
         "A prototype's place is relative to the image's own height and width, and one that is "
         "too large for a narrow image responds with 0.",
@@ -62,7 +64,7 @@ class Hmax(LearnedDescriptor):
                 for x in range(columns)
             ]
         )
-        size = fitted_size(*picture.grey().shape, BASE)
+        size = _base_size(picture)
         prototypes = []
         wanted = int(np.ceil(share * self.dimension))
         for side, band, y, x in places[rng.permutation(len(places))[:wanted]]:
@@ -88,9 +90,10 @@ class Hmax(LearnedDescriptor):
 
     def describe(self, picture: Picture) -> Floats:
         state = self.state_
-        centres = state["centres"] * fitted_size(*picture.grey().shape, BASE)
+        centres = np.multiply(state["centres"], _base_size(picture))
         prototypes = state["sides"], state["bands"], state["orientations"], state["strengths"]
-        return _c2_layer(*picture.shared(c1_layer), centres, *prototypes)
+        c1, cells, starts = picture.shared(c1_layer)
+        return _c2_layer(c1, cells, starts, centres, *prototypes)
 
 
 def gabors() -> list[NDArray[Any]]:
@@ -109,8 +112,7 @@ def gabors() -> list[NDArray[Any]]:
 
 def c1_layer(picture: Picture) -> tuple[Floats, NDArray[np.int64], NDArray[np.float64]]:
     """C1; each band's numbers of rows and columns; and its first cell's (y, x) from the centre."""
-    grey = picture.grey()
-    base = resize(grey, *fitted_size(*grey.shape, BASE))
+    base = resize(picture.grey(), *_base_size(picture))
     (heights, rows, top), (widths, columns, left) = map(_axis, base.shape)
     cells = np.array([[len(each[0]) for each in axis] for axis in (rows, columns)]).T.copy()
     c1 = np.zeros(_C1_SHAPE, np.float32)
@@ -127,7 +129,9 @@ def c1_layer(picture: Picture) -> tuple[Floats, NDArray[np.int64], NDArray[np.fl
     return c1, cells, np.column_stack([top, left])
 
 
-_ONES = np.ones(GABOR, np.float32)
+def _base_size(picture: Picture) -> tuple[int, int]:
+    height, width = picture.grey8().shape
+    return fitted_size(height, width, BASE)
 
 
 @cache

@@ -4,13 +4,13 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from seealike.models.canny import canny
 from seealike.models.compiled import compiled
 from seealike.models.descriptors.base import Descriptor
 from seealike.models.picture import Picture
+from seealike.models.simd import lowest_bit
 from seealike.stimuli.decoding import Pixels
 
 ANGLES = 200
@@ -25,7 +25,7 @@ _TANGENTS = np.tan(np.radians(np.arange(11.25, 90, 22.5))).astype(np.float32)
 
 def _smoothing(bins: int, taps: int, sigma: float, circular: bool) -> NDArray[Any]:
     kernel = cv2.getGaussianKernel(taps, sigma).ravel()
-    shifts = np.arange(taps) - taps // 2
+    shifts = range(-(taps // 2), taps // 2 + 1)
     rows = (np.roll(np.eye(bins), k, axis=1) if circular else np.eye(bins, k=k) for k in shifts)
     return np.asarray(sum(weight * row for weight, row in zip(kernel, rows, strict=True)))
 
@@ -61,7 +61,7 @@ class LineHist(Descriptor):
 
 def find_lines(grey: Pixels) -> NDArray[np.float64]:
     """Lines x (degrees anticlockwise from horizontal, -90 to 90; length in px; straightness)."""
-    blurred = cv2.GaussianBlur(grey, (5, 5), 1, borderType=cv2.BORDER_CONSTANT)
+    blurred: Any = cv2.GaussianBlur(grey, (5, 5), 1, borderType=cv2.BORDER_CONSTANT)
     edges = canny(blurred, 200, 500)
     edges[:_BORDER] = edges[-_BORDER:] = edges[:, :_BORDER] = edges[:, -_BORDER:] = False
     taps = cv2.getGaussianKernel(5, 1.5, cv2.CV_32F)
@@ -117,7 +117,7 @@ def _trace(
         for place in members[:count]:
             linked = 0
             for k in range(8):
-                linked += np.int64(turns[np.uint64(place + around[k])] & 1 << direction) << k
+                linked += (turns[np.uint64(place + around[k])] & 1 << direction) << k
             links[place] = linked = linked >> direction
             starts[np.uint64(tops)] = place
             tops += (linked > 0) & (
@@ -126,13 +126,13 @@ def _trace(
 
         for start in starts[:tops]:
             # Walk clockwise round the run, until the first step comes up again.
-            first = heading = trailing_zeros(np.int64(links[start]))
+            first = heading = lowest_bit(np.int64(links[start]))
             here, points = np.int64(start), 0
             while here >= start and not (points and here == start and heading == first):
                 contour[np.uint64(points)] = here
                 here, points = here + around[np.uint64(heading)], points + 1
                 heading = heading + 6 & 7
-                heading = heading + trailing_zeros(links[np.uint64(here)] * 0x101 >> heading) & 7
+                heading = heading + lowest_bit(links[np.uint64(here)] * 0x101 >> heading) & 7
             # A walk that reaches an earlier pixel did not begin at the top of its run.
             if points > fewest and here == start:
                 lines[found, 0], lines[found, 1], lines[found, 2] = _fit(contour, points, width)
@@ -145,7 +145,7 @@ def _trace(
 
 @compiled
 def _fit(contour: NDArray[np.uint32], points: int, width: int) -> tuple[float, float, float]:
-    top, left = bottom, right = divmod(np.int64(contour[0]), width)
+    top, left = bottom, right = divmod(contour[0], width)
     sum_x = sum_y = sum_xx = sum_xy = sum_yy = 0
     for index in range(points):
         y = int((contour[index] + 0.5) * (1 / width))

@@ -14,7 +14,6 @@ from seealike.models.descriptors.base import Descriptor
 from seealike.models.filter_bank import FilterBank
 from seealike.models.picture import Picture
 from seealike.models.resizing import Floats
-from seealike.stimuli.decoding import Pixels
 
 LEVELS = 9
 ORIENTED_LEVELS = 4
@@ -54,13 +53,12 @@ class SiagianItti(Descriptor):
 
         features = np.zeros((34, 7, 7), np.float32)
         for index, level in enumerate(pyramids[-1][:ORIENTED_LEVELS]):
-            features[index:16:ORIENTED_LEVELS] = _pooled(_oriented(level), level.shape, border=5)
+            features[index:16:ORIENTED_LEVELS] = _pooled(_oriented(level), border=5)
         levels = [np.stack(each, axis=1) for each in zip(*(p[2:] for p in pyramids), strict=True)]
         for index, (centre, surround) in enumerate(CENTRES_AND_SURROUNDS):
             contrast = _contrast(levels[centre - 2], levels[surround - 2], surround - centre)
-            shape = contrast.shape[::2]
             first = 34 - 6 * len(channels) + index
-            features[first::6] = _pooled(contrast, shape, border=max(shape) // 20)
+            features[first::6] = _pooled(contrast, border=max(contrast.shape[::2]) // 20)
         return features[:, _ON_A_GRID].ravel()
 
 
@@ -92,14 +90,13 @@ def _bank() -> FilterBank:
     )
 
 
-def _pooled(maps: Floats, shape: tuple[int, ...], border: int) -> Floats:
+def _pooled(maps: Floats, border: int) -> Floats:
     """From height x maps x width, maps x 7 x 7."""
-    height, width = shape
+    height, _, width = maps.shape
     border = min(border, height // 2, width // 2)
     bands = _bands(height, border) @ maps.reshape(height, -1)
-    return (bands.reshape(7, maps.shape[1], -1)[..., :width] @ _bands(width, border).T).swapaxes(
-        0, 1
-    )
+    cells = bands.reshape(7, -1, width) @ _bands(width, border).T
+    return cells.swapaxes(0, 1)
 
 
 @lru_cache(maxsize=512)
@@ -107,11 +104,11 @@ def _bands(side: int, border: int) -> Floats:
     """7 x `side` weights that fade the border and average 1, 2 and 4 bands."""
     inset = np.minimum(np.arange(side), np.arange(side)[::-1])
     fade = np.minimum((inset + 1) / (border + 1), 1).astype(np.float32)
-    return np.vstack([cell_weights(side, cells) for cells in (1, 2, 4)]) * fade
+    return np.vstack([cell_weights(side, cells) * fade for cells in (1, 2, 4)])
 
 
 @compiled
-def _opponents(reds: Pixels, greens: Pixels, blues: Pixels) -> Floats:
+def _opponents(reds: NDArray[Any], greens: NDArray[Any], blues: NDArray[Any]) -> Floats:
     """Red minus green, blue minus yellow, and intensity."""
     channels = np.empty((3, *reds.shape), np.float32)
     zero, half, full = np.float32(0), np.float32(0.5), np.float32(255)

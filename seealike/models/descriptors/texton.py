@@ -3,7 +3,6 @@
 from functools import cache
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -49,7 +48,7 @@ class TextonPyramid(Texton):
 def responses(grey: Floats) -> Floats:
     """Height x width x 32: the image, mirrored at its edges, convolved with `filters`."""
     bank = _bank()
-    padded = cv2.copyMakeBorder(grey, *[bank.radius] * 4, cv2.BORDER_REFLECT)
+    padded = np.pad(grey, bank.radius, "symmetric")
     return bank.correlate(padded).transpose(0, 2, 1)
 
 

@@ -28,7 +28,7 @@ Map = NDArray[Any]
 
 def from_appearance(pixels: Pixels) -> Floats:
     """Rows x columns x 4 probabilities, for a coarse grid of cells over a grey or RGB image."""
-    rows, columns = fitted_size(*pixels.shape[:2], CELLS)
+    rows, columns = fitted_size(len(pixels), pixels.shape[1], CELLS)
     small = cv2.resize(pixels, (CELL * columns, CELL * rows), interpolation=cv2.INTER_AREA)
     grey = small if small.ndim == 2 else cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
     image = grey * np.float32(1 / 255)
@@ -51,7 +51,7 @@ def from_appearance(pixels: Pixels) -> Floats:
 
 def from_position(pixels: Pixels) -> Floats:
     """The control: the same rules with every cue but height left out."""
-    rows, columns = fitted_size(*pixels.shape[:2], CELLS)
+    rows, columns = fitted_size(len(pixels), pixels.shape[1], CELLS)
     sky, ground = (np.tile(odds, columns) for odds in _odds_by_height(rows))
     return _probabilities(sky, ground, np.full_like(sky, -1))
 
