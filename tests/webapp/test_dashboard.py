@@ -222,6 +222,9 @@ def test_downloads_follow_the_data_and_forget_those_who_withdraw(app, study, sta
     ann.post("end/withdrawn")
     owner.get("files/psychds.zip", 404)
     assert not list(study.parent.rglob("*.zip"))
+    work.run("export", study, "human")  # Only an excluded run is left.
+    assert b"excluded-rankings.csv" in owner.get("files/export.zip")
+    assert "no agreement tables" in owner.get("downloads")
 
 
 def test_a_flash_study_shows_its_conditions_and_timing(tmp_path, started):
@@ -241,6 +244,8 @@ def test_a_flash_study_shows_its_conditions_and_timing(tmp_path, started):
         work.run("summary", study, "human")
         owner = Experimenter(app).log_in()
         rows = json.loads(owner.get("files/agreement.json"))["rows"]
+        work.run("report", study, "human", "tiny_image")
+        assert "tiny_image" in owner.get("files/report.html")
         text = re.sub(r"(<[^>]*>|\s)+", " ", owner.get())
     assert "20 ms 100 Hz 20.0 ms 12 25.0%" in text
     timed = visitor.state["task"]["trials"][3:]

@@ -45,7 +45,7 @@ def erase(site: Site) -> None:
 
 
 def stamp(site: Site, kind: str) -> str:
-    """Changes when an answer, an exclusion or a rule does."""
+    """Changes when an answer, an exclusion or the study file does."""
     decision = case((Run.excluded.is_(True), 1), (Run.excluded.is_(False), 100_003), else_=0)
     answers = select(func.count()).where(Answer.run_id == Run.id).scalar_subquery()
     totals = select(
@@ -55,7 +55,7 @@ def stamp(site: Site, kind: str) -> str:
         func.sum(case((Run.outcome == "", answers), else_=0)),
     )
     found = db.session.execute(totals.where(own(site, kind))).one()
-    return digest([*map(str, found), site.settings.quality.model_dump()])
+    return digest([*map(str, found), site.study.path.stat().st_mtime])
 
 
 class Jobs:

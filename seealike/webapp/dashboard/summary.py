@@ -24,7 +24,8 @@ def summarise(site: Site, collected: Collected) -> tuple[Json, Json]:
         answers = answers[answers["flags"] == ""]  # As in the reports.
     if answers.empty:
         return found, {"headings": [], "rows": []}
-    table, cells = tabulate(tables.check(answers))
+    needed = answers.filter([*tables.REQUIRED[tables.task_of(answers)], "kind", "condition"])
+    table, cells = tabulate(tables.check(needed))
     planned = _planned(site)
     table = table.rename(columns={by: "part", "modal_share": "share", "q_value": "q"})
     table = table.assign(cells=cells.to_numpy().tolist()).merge(planned, on=["part", "stimulus"])

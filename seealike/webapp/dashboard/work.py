@@ -11,7 +11,6 @@ from typing import Any
 
 from seealike.errors import InputError
 from seealike.files import write_text
-from seealike.webapp import export
 from seealike.webapp.dashboard import jobs
 from seealike.webapp.site import Site, open_site
 
@@ -36,7 +35,10 @@ def run(job: str, path: str, kind: str, *models: str) -> None:
 def _make(
     job: str, site: Site, simulated: bool, models: tuple[str, ...], scratch: Path
 ) -> dict[str, Any]:
+    from seealike.webapp import export  # Slow to import, so only once the priority is low.
+
     files = scratch / site.study.name
+    found: dict[str, Any] = {}
     if job == "summary":
         from seealike.webapp.dashboard.summary import summarise
 
@@ -49,9 +51,15 @@ def _make(
         inputs = export.comparison_inputs(site.study.path, simulated)
         shutil.copy(compare(**inputs, models=list(models) or None).write(files), scratch)
     else:
-        export.export(site.study.path, files, simulated, psych_ds=job == "psychds")
+        try:
+            export.export(site.study.path, files, simulated, psych_ds=job == "psychds")
+        except InputError:
+            # The answers are written first, and are wanted even if no analysis of them is possible.
+            if not files.exists():
+                raise
+            found = {"note": "It has no agreement tables: there are too few usable answers."}
     shutil.make_archive(str(scratch / job), "zip", scratch, files.name)
-    return {}
+    return found
 
 
 if __name__ == "__main__":
