@@ -56,9 +56,16 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
         yield from _in_order(lambda item: pool.submit(_as_worker, function, item), items, workers)
 
 
-def spread(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`in_threads`, but on the cluster if there is one. Everything must pickle."""
+def spread(
+    function: Callable[[Item], Result], items: Iterable[Item], processes: bool = False
+) -> Iterator[Result]:
+    """`in_threads`, but on the cluster if there is one. Everything must pickle.
+
+    `processes` take seconds to start, but do not queue for the GIL as many threads do.
+    """
     client = _client.get()
+    if client is None and processes and cores() > 1 and not _is_worker():
+        return _in_processes(function, items)
     if client is None:
         return in_threads(function, items)
     # Each task carries its own input, so the scheduler can repeat it when a worker dies.
@@ -78,7 +85,9 @@ def cluster(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("A scheduler needs dask: pip install 'seealike[cluster]'.") from None
+        raise InputError(
+            "A scheduler needs dask: in seealike's folder, pip install '.[cluster]'."
+        ) from None
     try:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -93,6 +102,12 @@ def cluster(address: str | None) -> Iterator[None]:
 
 def on_cluster() -> bool:
     return _client.get() is not None
+
+
+def _in_processes(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    # Arrays go by copy: Numba would compile every loop again for joblib's read-only maps.
+    pool = joblib.Parallel(cores(), "loky", return_as="generator", batch_size=1, max_nbytes=None)
+    yield from pool(joblib.delayed(_as_remote_worker)(function, item) for item in items)
 
 
 def _in_order(submit: Callable[[Item], Any], items: Iterable[Item], workers: int) -> Iterator[Any]:

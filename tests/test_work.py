@@ -1,3 +1,4 @@
+import os
 import threading
 
 import cv2
@@ -11,6 +12,14 @@ def test_results_keep_their_order_and_errors_reach_the_caller():
     assert list(work.parallel_map(lambda x: x * x, range(50), "")) == [x * x for x in range(50)]
     with pytest.raises(ZeroDivisionError):
         list(work.parallel_map(lambda x: 1 / x, [1, 0, 2], ""))
+
+
+def test_processes_do_the_same_work_elsewhere(monkeypatch):
+    monkeypatch.setattr(work, "cores", lambda: 2)
+    results = list(work.spread(lambda x: (x * x, os.getpid()), range(9), processes=True))
+    squares, processes = zip(*results, strict=True)
+    assert squares == tuple(x * x for x in range(9))
+    assert os.getpid() not in processes
 
 
 def test_only_a_few_items_are_taken_ahead():

@@ -4,7 +4,6 @@ from typing import Any
 
 import pandas as pd
 
-from seealike import tables
 from seealike.analysis import observers
 from seealike.analysis.choices import sections
 from seealike.analysis.protocols import Folds, Protocol, Whole
@@ -14,7 +13,10 @@ from seealike.errors import InputError, some
 from seealike.models import svm
 from seealike.models.descriptors.base import Descriptor
 from seealike.models.networks import Network
+from seealike.sheets import write_csv
 from seealike.stimuli.conditions import ORIGINAL
+
+_MODELS_IN_SUMMARY = 6
 
 
 def evaluate(
@@ -71,11 +73,15 @@ def evaluate(
         f"Chance is {1 / classes:.1%}."
     )
     approximate = {name for name, facts in described.items() if facts["approximate"]}
-    for name in order:
-        for label in asked["condition"].unique() if test_conditions else [""]:
-            accuracy = report.results.get(name, "accuracy", condition=label)
-            words = [name, *["(approximate)"] * (name in approximate), label]
-            report.summary(f"{' '.join(words).strip()}: {accuracy:.1%}")
+    for label in asked["condition"].unique() if test_conditions else [""]:
+        accuracies = {name: report.results.get(name, "accuracy", condition=label) for name in order}
+        best = sorted(order, key=lambda name: -accuracies[name].value)[:_MODELS_IN_SUMMARY]
+        listed = "; ".join(
+            f"{name}{' (approximate)' * (name in approximate)} {accuracies[name]:.1%}"
+            for name in best
+        )
+        which = "Accuracy" if len(best) == len(order) else f"The best of {len(order)} models"
+        report.summary(f"{which}{f' ({label})' if label else ''}: {listed}.")
     for note in experiment.plan.notes:
         report.summary(note)
     if approximate:
@@ -87,7 +93,7 @@ def evaluate(
     sections.add_tests(report, scores, "accuracy")
     sections.add_confusions(report, table, order)
     _add_method(report, experiment, C)
-    report.attach("choices.csv", lambda path: tables.write(table, path))
+    report.attach("choices.csv", lambda path: write_csv(table, path))
     return report
 
 

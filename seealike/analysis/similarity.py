@@ -45,10 +45,8 @@ def similarity(
     trained = pictures[pictures["role"] != "score"]
     sides = (trained.loc[trained["role"] == role, "features"] for role in ("targets", "negatives"))
     training = Training(list(next(sides)), list(next(sides)), seed)
-    model = training.fit("boost", rounds)
-
     held_out = trained[["stimulus"]].assign(target=training.truth, fold=training.folds(folds) + 1)
-    curves = []
+    model, curves = training.fit("boost", rounds), []
     for variant in VARIANTS:
         held_out[variant] = training.held_out_scores(variant, folds, rounds)
         sample = training.truth, held_out[variant].to_numpy(), training.groups, seed

@@ -43,6 +43,8 @@ def command(
         raise click.UsageError("A saved --model is trained already: give only --score and --out.")
     if not (score if model else targets and negatives):
         raise click.UsageError("Give --targets and --negatives, or --model and --score.")
+    if model and model.resolve().parent == out.resolve() and (out / "held_out.csv").exists():
+        raise click.UsageError(f"{out} holds the model's training report. Give another --out.")
     out.mkdir(parents=True, exist_ok=True)  # Fail before the work, not after it.
 
     from seealike.analysis.similarity import rank_with, similarity

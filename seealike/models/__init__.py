@@ -31,17 +31,18 @@ def expand(names: str | Iterable[str]) -> list[str]:
 
 def get(name: str, **settings: Any) -> "Descriptor":
     """A new, unfitted model. Networks and users' own models have ":", "/" or ".npz" in the name."""
-    model: Descriptor
     if re.search(r"[:/\\]|\.npz$", name):
-        model = importlib.import_module(f"{__name__}.networks").get(name, **settings)
-        return model
+        from seealike.models import networks
+
+        return networks.get(name, **settings)
     if name not in REGISTRY:
         if purpose := _NOT_DESCRIPTORS.get(name.partition("_")[0]):
             raise InputError(f"'{name}' is not a descriptor. {purpose}")
         hint = suggestion(name.lower(), NAMES)
         raise InputError(f"There is no model '{name}'.{hint} `seealike models` lists them.")
     module, class_name = REGISTRY[name].split(":")
-    model = getattr(importlib.import_module(f"{__name__}.descriptors.{module}"), class_name)()
+    source = importlib.import_module(f"{__name__}.descriptors.{module}")
+    model: Descriptor = getattr(source, class_name)()
     known = model.get_params()
     if unknown := [key for key in settings if key not in known]:
         raise InputError(f"{name} has no setting '{unknown[0]}'.{suggestion(unknown[0], known)}")

@@ -25,6 +25,7 @@ from seealike.stimuli import conditions, duplicates, framing
 from seealike.stimuli.decoding import Pixels, decode
 
 BATCH = 16
+_VECTORS_WORTH_PROCESSES = 20_000
 _MOST_BYTES_IN_MEMORY = 2**28
 _FRAMING = file_hash(framing.__file__)
 
@@ -127,7 +128,11 @@ class Extraction:
             [(self.views[row], [source.model for source in missing[row]]) for row in batch]
             for batch in batches
         )
-        results = work.progress(work.spread(_packed, jobs), "Describing images", len(batches))
+        # Networks and users' functions stay in this process, with its one copy of their weights.
+        movable = not any(isinstance(source.model, Network | Function) for source in self.sources)
+        long = sum(map(len, missing.values())) > _VECTORS_WORTH_PROCESSES
+        packs = work.spread(_packed, jobs, processes=movable and long)
+        results = work.progress(packs, "Describing images", len(batches))
         for described, batch in zip(results, batches, strict=True):
             entries = {}
             places = ((row, source) for row in batch for source in missing[row])

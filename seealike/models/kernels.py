@@ -180,7 +180,7 @@ def _nonzeros(
 
 
 @compiled
-def _two_terms(panel: Floats, i: int, j: int, x: Any, y: Any, total: Any, harmonic: bool) -> Any:
+def _two_terms(panel: Floats, i: Any, j: Any, x: Any, y: Any, total: Any, harmonic: bool) -> Any:
     if harmonic:
         a, b = x + load(panel, i), y + load(panel, j)
         return total + (a + b) / (a * b)  # 1/a + 1/b, for one slow division.

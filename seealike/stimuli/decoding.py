@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from seealike.errors import InputError
 from seealike.files import StrPath
@@ -28,7 +28,7 @@ def opened(path: StrPath) -> Iterator[Image.Image]:
             if image.width * image.height > MAX_PIXELS:
                 raise ValueError(f"it has more than {MAX_PIXELS // 10**6} megapixels")
             yield image
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise InputError(f"{path} cannot be read: it is not an image.") from None
     except (OSError, ValueError, SyntaxError, EOFError) as error:
         reason = getattr(error, "strerror", None) or error
@@ -61,7 +61,7 @@ def _flatten(image: Image.Image) -> Pixels:
         # Pillow would clip these deep formats instead of scaling them.
         values = np.nan_to_num(np.asarray(image, dtype=np.float32))
         white = 65535 if image.mode != "F" else 1 if values.max() <= 1 else 255
-        return np.clip(np.rint(values * (255 / white)), 0, 255).astype(np.uint8)
+        return np.asarray(np.rint(values * (255 / white)).clip(0, 255), np.uint8)
     mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))

@@ -27,18 +27,18 @@ class GoodWorker(Section):
 
 
 class Quality(Section):
-    catch_trials: int = Field(0, ge=0, le=1000)
-    repeated_trials: int = Field(0, ge=0, le=1000)
+    catch_trials: int = Field(default=0, ge=0, le=1000)
+    repeated_trials: int = Field(default=0, ge=0, le=1000)
     min_catch_accuracy: Share = 0.75
     min_repeat_agreement: Share = 0.6
-    too_fast_ms: float | None = Field(None, ge=0)
+    too_fast_ms: float | None = Field(default=None, ge=0)
     max_fast_share: Share = 0.25
     max_same_answer_share: Share = 0.9
     max_unfocused_share: Share = 0.25
     max_mistimed_share: Share = 0.25
     good_worker: GoodWorker | None = None
     exclude: list[Flag] = Field(default_factory=list)
-    idle_minutes: float = Field(30, gt=0)
+    idle_minutes: float = Field(default=30, gt=0)
 
     def flags(self, measures: Mapping[str, float], completed: bool) -> list[Flag]:
         """The flags that a run's measures raise. A measure that was not taken raises none."""

@@ -107,13 +107,13 @@ def in_background(paths: Sequence[StrPath], port: int = 0) -> Iterator[str]:
     address = f"http://{host}:{port}"
     with subprocess.Popen(command) as process:
         try:
-            _await_health(address, process)
+            await_health(address, process)
             yield address
         finally:
             process.terminate()
 
 
-def _await_health(address: str, process: "subprocess.Popen[bytes]") -> None:
+def await_health(address: str, process: "subprocess.Popen[bytes]") -> None:
     with httpx.Client(trust_env=False, timeout=120) as client:
         while process.poll() is None:
             try:

@@ -86,3 +86,6 @@ def test_mistakes_are_named(trained, run, tmp_path):
     assert "broken.png cannot be read" in refused("--targets", bears, "--negatives", tmp_path)
     assert "not a model" in refused("--model", tmp_path / "broken.png", "--score", bears)
     assert not list((tmp_path / "out").iterdir())
+    earlier = trained[0] / "out"
+    rescoring = ("--model", earlier / "model.npz", "--score", bears, "--out", earlier)
+    assert "training report" in run("similarity", *rescoring, fails=True)

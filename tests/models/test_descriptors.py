@@ -123,6 +123,8 @@ def test_a_model_works_in_a_scikit_learn_pipeline():
 def test_mistakes_are_named():
     with pytest.raises(InputError, match="Did you mean 'hog_pyr'"):
         models.get("HOG-pyr")
+    with pytest.raises(InputError, match="HeterogeneousBoost"):
+        models.get("boost_shape")
     with pytest.raises(InputError, match="no setting 'sed'"):
         models.get("hog", sed=1)
     with pytest.raises(NotFittedError, match="call fit"):

@@ -1,4 +1,4 @@
-"""A private PostgreSQL server, and the fixture `database_url` that runs a test on both databases."""
+"""A private PostgreSQL server, and `database_url`, which runs a test on both databases."""
 
 import os
 import secrets
@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -19,7 +20,8 @@ def free_port():
 
 
 class Postgres:
-    def __init__(self, programs, folder):
+    def __init__(self, programs, folder, durable):
+        self.fsync = "on" if durable else "off"
         self.programs, self.folder, self.port = programs, folder, free_port()
         self.password = secrets.token_hex(8)
         # PostgreSQL refuses to run as root.
@@ -35,7 +37,7 @@ class Postgres:
         subprocess.run(command, cwd=self.folder, check=True, capture_output=True, **self.owner)
 
     def start(self):
-        options = f"-h 127.0.0.1 -p {self.port} -k '' -c fsync=off"
+        options = f"-h 127.0.0.1 -p {self.port} -k '' -c fsync={self.fsync}"
         self._run("pg_ctl", "-D", "data", "-l", "log", "-o", options, "-w", "start")
 
     def stop(self):
@@ -52,18 +54,26 @@ class Postgres:
         return self.url(name)
 
 
-@pytest.fixture(scope="session")
-def postgres():
+@contextmanager
+def private_server(durable=False, parent=None):
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     initdb = debian[-1] if debian else shutil.which("initdb")
     if initdb is None:
         pytest.skip("needs PostgreSQL's initdb")
     # Not under pytest's folder, which other users may not enter.
-    with tempfile.TemporaryDirectory(prefix="seealike-postgres-") as folder:
-        server = Postgres(Path(initdb).resolve().parent, Path(folder))
+    with tempfile.TemporaryDirectory(prefix="seealike-postgres-", dir=parent) as folder:
+        server = Postgres(Path(initdb).resolve().parent, Path(folder), durable)
         server.start()
+        try:
+            yield server
+        finally:
+            server.stop()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with private_server() as server:
         yield server
-        server.stop()
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

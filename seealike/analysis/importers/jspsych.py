@@ -11,7 +11,10 @@ from seealike.analysis.importers import mapped
 from seealike.analysis.importers.source import IMAGE_NAME, Source, from_records
 from seealike.errors import InputError
 
-_NO_ANSWER = "preload|instructions|fullscreen|call-function|browser-check|external-html|virtual-chinrest|resize|pipe|pavlovia|initialize-.*|webgazer-.*"
+_NO_ANSWER = (
+    "preload|instructions|fullscreen|call-function|browser-check|external-html|virtual-chinrest"
+    "|resize|pipe|pavlovia|initialize-.*|webgazer-.*"
+)
 _LABELS = ("task", "phase", "block", "test_part", "trial_part")
 
 

@@ -12,7 +12,7 @@ from seealike.analysis.statistics.rank_data import Mask
 from seealike.analysis.statistics.results import Floats
 from seealike.files import file_hash
 from seealike.models import boosting, cache
-from seealike.models.boosting.features import KINDS
+from seealike.models.boosting.features import KINDS, VERSION
 from seealike.stimuli import duplicates
 from seealike.stimuli.duplicates import Groups
 from seealike.work import progress
@@ -119,9 +119,12 @@ def _remembered(
     compute: Callable[..., cache.Arrays], sides: Sequence[Objects], *settings: object
 ) -> cache.Arrays:
     """`compute(*sides, *settings)`, kept on disk until a picture or the model's code changes."""
-    code = [*sorted(Path(boosting.__file__).parent.glob("*.py")), __file__, duplicates.__file__]
+    code = sorted(Path(boosting.__file__).parent.glob("*.py"))
+    code += [Path(__file__), Path(duplicates.__file__)]
     pictures = (np.array([each.digest for each in side]) for side in sides)
-    key = cache.key(compute.__name__, [file_hash(path) for path in code], *pictures, *settings)
+    key = cache.key(
+        compute.__name__, [file_hash(path) for path in code], VERSION, *pictures, *settings
+    )
     if key not in (stored := cache.load([key])):
         stored[key] = compute(*sides, *settings)
         cache.store(stored)

@@ -16,7 +16,7 @@ from seealike.analysis.report.document import Report
 from seealike.analysis.statistics import rank_concordance
 from seealike.analysis.statistics.rank_data import Integers, Rankings, untied
 from seealike.analysis.statistics.results import ALPHA, HUMANS, Floats
-from seealike.errors import InputError
+from seealike.errors import InputError, some
 
 _MODELS_IN_SUMMARY = 8
 
@@ -105,7 +105,9 @@ def _add_headline(report: Report, panel: Panel, ranks: Mapping[str, Integers]) -
     order = sorted(ranks, key=lambda name: -tau(name).value)
     names = [HUMANS, *order]
     tests = _paired_tests(panel, {name: taus[name] for name in names})
-    _summarise(report, panel, order, tests.frame())
+    # The best was picked from all models, so Bonferroni's correction applies to its own test.
+    best = rank_concordance.mean_of(people, taus[order[0]])
+    _summarise(report, order, tests.frame(), best.value > 0 and best.p_value * len(order) <= ALPHA)
 
     report.section("Who ranks like people")
     caption = (
@@ -158,7 +160,7 @@ def _paired_tests(panel: Panel, taus: Mapping[str, Floats]) -> Differences:
     return tests
 
 
-def _summarise(report: Report, panel: Panel, order: list[str], tests: pd.DataFrame) -> None:
+def _summarise(report: Report, order: list[str], tests: pd.DataFrame, beats_chance: bool) -> None:
     tau = partial(report.results.get, metric="kendall_tau")
     each = "; ".join(f"{name} {tau(name):.2f}" for name in order[:_MODELS_IN_SUMMARY])
     rest = len(order) - _MODELS_IN_SUMMARY
@@ -173,14 +175,14 @@ def _summarise(report: Report, panel: Panel, order: list[str], tests: pd.DataFra
     )
     best = order[0]
     p_value = tests[tests["target"] == ""].set_index(["first", "second"])["p_holm"].to_dict()
-    if tau(best).low > 0:
+    if beats_chance:
         verdict = [f"{best} ranks {'most ' * (len(order) > 1)}like people, and better than chance."]
     else:
         verdict = ["No model clearly ranks like people."]
     if len(order) > 1:
         close = [name for name in order[1:] if not p_value[best, name] <= ALPHA]
         verdict.append(
-            f"These data do not tell {best} from {', '.join(close)}."
+            f"These data do not tell {best} from {some(close)}."
             if close
             else f"{best} is reliably ahead of every other model."
         )
@@ -192,6 +194,7 @@ def _summarise(report: Report, panel: Panel, order: list[str], tests: pd.DataFra
         )
     elif not np.isnan(p_value[HUMANS, best]):
         verdict.append(
-            "Its agreement with people is not reliably different from theirs with each other."
+            f"{best} agrees with people neither reliably more nor less than they do with each "
+            "other."
         )
     report.summary(" ".join(verdict))

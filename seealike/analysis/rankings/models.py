@@ -117,7 +117,8 @@ def _gather(
         pool = [spare[index] for index in sorted(drawn)]
         if pool:
             report.note(
-                f"The negatives are {len(pool):,} pictures of {panel.folder.name} that nobody "
+                f"The negatives are {len(pool):,} pictures in the folder '{panel.folder.name}' "
+                "that nobody "
                 "ranked."
             )
     else:

@@ -20,6 +20,8 @@ class Differences:
 
     def add(self, difference: Mean, **labels: str) -> None:
         found = difference.estimate("")
+        if found.value and found.high - found.low < 1e-9:  # Too few to vary is not certainty.
+            found = Estimate(found.value, n=found.n)
         numbers = (found.value, found.low, found.high, found.n, difference.p_value)
         self._rows.append({**labels, **dict(zip(_NUMBERS, numbers, strict=True))})
 

@@ -63,7 +63,7 @@ class Answers:
 
     @cached_property
     def correct(self) -> Floats:
-        return (self.truth == self.response).astype(float)
+        return np.asarray(self.truth == self.response, float)
 
     @cached_property
     def in_time(self) -> "Answers":
@@ -187,7 +187,8 @@ class CodedTable:
         everyone = Answers(sample, len(items), self._labels, False, **rows)
         owned = pd.Series(owner).groupby(owner).indices
         observers = {
-            self._names[code]: everyone.take(owned[code]) for code in np.unique(owner[~human])
+            self._names[code]: everyone.take(np.asarray(owned[code]))
+            for code in np.unique(owner[~human])
         }
         if human.any():
             observers = {HUMANS: replace(everyone.take(human), are_people=True)} | observers

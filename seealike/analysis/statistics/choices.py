@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -129,9 +130,9 @@ def prepared(table: pd.DataFrame) -> pd.DataFrame:
 
 def _parts(table: pd.DataFrame) -> list[tuple[list[dict[str, str]], Codes]]:
     """Each distinct set of rows to score, with the scopes that select it."""
-    cells = table.groupby(["condition", "group"]).indices
+    cells: dict[Any, Any] = table.groupby(["condition", "group"]).indices
     scopes: dict[tuple[str, str], list[tuple[str, str]]] = {}
-    for condition, group in cells:  # type: ignore[attr-defined]
+    for condition, group in cells:
         for scope in {("", ""), (condition, ""), ("", group), (condition, group)}:
             scopes.setdefault(scope, []).append((condition, group))
     parts: dict[tuple[tuple[str, str], ...], list[dict[str, str]]] = {}

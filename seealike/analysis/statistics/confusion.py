@@ -20,7 +20,7 @@ PERMUTATIONS = 1999
 def matrix(rows: pd.DataFrame, classes: Sequence[str] | None = None) -> pd.DataFrame:
     """The share of each response (columns) to each true class (rows), without timeouts."""
     answered = rows[rows["response"] != ""]
-    counts = answered.groupby(["truth", "response"])["weight"].sum().unstack(fill_value=0.0)
+    counts = answered.groupby(["truth", "response"])["weight"].sum().unstack(fill_value=0)
     truths = sorted(rows["truth"].unique()) if classes is None else list(classes)
     responses = [*truths, *sorted(set(counts.columns) - set(truths))]
     counts = counts.reindex(index=truths, columns=responses, fill_value=0.0)
@@ -35,7 +35,7 @@ def long_table(table: pd.DataFrame) -> pd.DataFrame:
     )
     keys = ["observer", "condition", "truth", "response"]
     cells = answered.groupby(keys, as_index=False).agg(count=("weight", "sum"))
-    overall = cells.assign(condition="").groupby(keys, as_index=False)["count"].sum()
+    overall = cells.assign(condition="").groupby(keys, as_index=False).agg(count=("count", "sum"))
     cells = pd.concat([overall, cells[cells["condition"] != ""]], ignore_index=True)
     return cells.assign(share=cells["count"] / cells.groupby(keys[:3])["count"].transform("sum"))
 

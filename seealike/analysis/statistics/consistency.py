@@ -60,11 +60,11 @@ def _with_model(people: Answers, model: Answers) -> Both:
         return (Statistic.undefined(NOTHING_SHARED),) * 2
     y = model_correct[rows.item]
     n, *sums = (totals(rows.person, v, rows.sample.people) for v in (None, x, y, x * y))
-    typical, enough = _needed(np.count_nonzero(totals(rows.item, None, 0)))
+    typical, enough = _needed(len(np.unique(rows.item)))
     if n[n > 0].mean() < typical:
         return _pooled_with_model(rows, x, y, model)
     found = []
-    for kappas, used, slopes in _kappas(n, *sums, enough):
+    for kappas, used, slopes in _kappas(enough, n, *sums):
         if not used.any():
             return _NO_ERRORS, _NO_ERRORS
         pairs, value = int(used.sum()), float(kappas[used].mean())
@@ -98,7 +98,7 @@ def _between_people(people: Answers) -> Both:
             for a, b in ((seen, seen), (right, seen), (seen, right), (right, right))
         )
         np.fill_diagonal(n[:, block], 0)  # Nobody is paired with themselves.
-        for which, (kappas, used, slopes) in enumerate(_kappas(n, *products, enough)):
+        for which, (kappas, used, slopes) in enumerate(_kappas(enough, n, *products)):
             both, left, other, constant = (slope.astype(np.float32) for slope in slopes)
             moved = right[block] * (both @ right + left @ seen) + other @ right + constant @ seen
             influences[which, mine] = moved[person[mine] - start, item[mine]]
@@ -120,7 +120,7 @@ def _needed(items: int) -> tuple[float, float]:
 
 
 def _kappas(
-    n: Floats, left: Floats, right: Floats, both: Floats, enough: float
+    enough: float, n: Floats, left: Floats, right: Floats, both: Floats
 ) -> Iterator[tuple[Floats, np.ndarray, tuple[Floats, ...]]]:
     """Each pair's kappa, and then its bound, from the counts of shared and of correct answers.
 
@@ -130,7 +130,7 @@ def _kappas(
     p, q = ratio(left, n), ratio(right, n)
     room = p + q - 2 * p * q  # One minus the expected consistency.
     used = (n >= enough) & (room > 1e-6)
-    scale = 2 * ratio(used * 1.0, room)
+    scale = 2 * ratio(used.astype(float), room)
     step, lower = ratio(scale, n), (1 + np.sign(q - p)) / 2
     for joint, joint_slopes in (
         (ratio(both, n), (1, 0, 0)),
@@ -168,7 +168,7 @@ def _pooled_with_model(rows: Answers, x: Floats, y: Floats, model: Answers) -> B
     kappa = replace(kappa, n=len(np.unique(rows.person)))
     people_accuracy = share(rows, x)
     p, q = (np.array([side.value]) for side in (people_accuracy, model_accuracy))
-    _, (most, _, (_, p_slope, q_slope, _)) = _kappas(np.ones(1), p, q, p * q, 1)
+    _, (most, _, (_, p_slope, q_slope, _)) = _kappas(1, np.ones(1), p, q, p * q)
     terms = (p_slope[0], people_accuracy), (q_slope[0], model_accuracy)
     return kappa, derived(float(most[0]), kappa.n, *terms)
 

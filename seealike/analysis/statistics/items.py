@@ -88,7 +88,7 @@ def agreement_table(people: pd.DataFrame, threshold: float = 0.6) -> pd.DataFram
     """
     classes = people["truth"].nunique()
     rows = people[people["stimulus"] != ""]
-    item = rows.groupby(ITEM).ngroup().to_numpy(np.intp)
+    item = np.asarray(rows.groupby(ITEM).ngroup(), np.intp)
     table = rows.iloc[np.unique(item, return_index=True)[1]][[*ITEM, "group"]]
     response, responses = pd.factorize(rows["response"], sort=True)
     weight, timed_out = rows["weight"].to_numpy(float), rows["response"].eq("").to_numpy()
@@ -101,7 +101,7 @@ def agreement_table(people: pd.DataFrame, threshold: float = 0.6) -> pd.DataFram
 
     percentages = (weight != 1).any() and np.allclose(answers, 100, atol=2)
     counted = not ((weight % 1).any() or percentages)
-    options = max(classes, len(responses) - timed_out.any(), 2)
+    options = max(classes, len(responses) - bool(timed_out.any()), 2)
     # Any of the responses might have come top, so the tail counts once for each.
     tail = special.bdtrc(most.round() - 1, answers.round().astype(int), 1 / options)
     p_values = np.where(counted, np.minimum(options * tail, 1), np.nan)

@@ -77,9 +77,10 @@ class Mean:
             return plain
         span = most - least
         share, error = min(max((self.value - least) / span, 0), 1), self._error[0] / span
-        size = share * (1 - share) / error**2 if min(share, 1 - share, error) > 1e-9 else n
-        freedom = min(self._error[1], max(n - 1, 1))
-        size *= (special.ndtri(1 - ALPHA / 2) / special.stdtrit(freedom, 1 - ALPHA / 2)) ** 2
+        size = float(n)  # Where nothing varies, each object counts as one answer.
+        if min(share, 1 - share, error) > 1e-9:
+            student = special.stdtrit(min(self._error[1], max(n - 1, 1)), 1 - ALPHA / 2)
+            size = share * (1 - share) / (error * student / special.ndtri(1 - ALPHA / 2)) ** 2
         wilson = share_estimate(share, n, size)
         value, low, high = (least + span * x for x in (share, wilson.low, wilson.high))
         return Estimate(value, low, high, n)

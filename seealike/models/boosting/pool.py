@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.model_selection import StratifiedGroupKFold
 
 from seealike.errors import InputError
 from seealike.models.boosting.features import (
@@ -96,14 +95,16 @@ class Pool:
 
     def folds(self, count: int) -> NDArray[np.intp]:
         """Each picture's fold: classes are spread evenly, and copies stay together."""
-        distinct = min(len(np.unique(self.groups[side])) for side in (self.truth, ~self.truth))
-        if distinct < 2 or count < 2:
+        # Targets come first, so a group that holds one is named by one.
+        firsts = np.unique(self.groups)
+        sides = firsts[self.truth[firsts]], firsts[~self.truth[firsts]]
+        count = min(count, *map(len, sides))
+        if count < 2:
             raise InputError("Cross-validation needs 2 folds, and 2 different pictures a class.")
-        splitter = StratifiedGroupKFold(min(count, distinct), shuffle=True, random_state=self.seed)
-        fold = np.zeros(len(self.truth), np.intp)
-        for number, (_, test) in enumerate(splitter.split(fold, self.truth, self.groups)):
-            fold[test] = number
-        return fold
+        rng, fold = np.random.default_rng(self.seed), np.zeros(len(self.truth), np.intp)
+        for side in sides:
+            fold[rng.permutation(side)] = np.arange(len(side)) % count
+        return fold[self.groups]
 
     def cross_validate(self, kinds: Collection[str], rounds: int, folds: int) -> Scores:
         """Each picture's score from rules that took nothing from it or from a copy of it."""

@@ -147,9 +147,8 @@ class Canvas:
         self.flat([centre + 0.2 * disc - radius * (0.3 + 0.35j) for centre in centres], WHITE)
 
     def _placed(self, shape: Shape) -> Shape:
-        return self._centre + self._turn * (
-            self._widen * (shape.real - 50) + 1j * (shape.imag - 50)
-        )
+        centred: Shape = self._widen * (shape.real - 50) + 1j * (shape.imag - 50)
+        return centred * self._turn + self._centre
 
     def _tufted(self, outline: Shape, length: float) -> Shape:
         if not length:

@@ -10,7 +10,7 @@ from seealike.webapp.tasks.base import Json
 def plan_run(details: Json, arm: str, seen: Sequence[int], rng: np.random.Generator) -> Json:
     """The least-seen trials in random order, with catch trials and repeats among them."""
     trials: list[list[int]] = details["trials"]
-    queue = np.lexsort((rng.random(len(seen)), seen)).tolist()
+    queue = np.lexsort((rng.random(len(seen)), np.array(seen))).tolist()
     units = rng.permutation(_choose(queue, trials, seen, details["per_participant"])).tolist()
     steps: list[Json] = [{"trial": unit, "pictures": trials[unit]} for unit in units]
 
@@ -22,7 +22,7 @@ def plan_run(details: Json, arm: str, seen: Sequence[int], rng: np.random.Genera
     practice = {"pictures": (others + details["spare"] + objects)[:size]}
     if len(set(practice["pictures"])) < size:
         practice = {"pictures": objects[:size]}
-    for original in rng.choice(half, details["repeats"], replace=False) if half else []:
+    for original in rng.permutation(half)[: details["repeats"]]:
         repeat = steps[original] | {"flags": ["repeat"]}
         steps.insert(rng.integers(half + 1, len(steps) + 1), repeat)
     for target in details["catches"][arm]:

@@ -1,0 +1,255 @@
+"""A server under load and under faults, on loopback. Each check ends by reading the database.
+
+    python -m benchmarks.stress load|kills|restarts|disk [--postgres] [--folder DIR]
+
+load      1,000 participants answer every 8 s or so, with the dashboard open and a report building.
+kills     The server gets SIGKILL 50 times during a flat-out run.
+restarts  PostgreSQL is stopped abruptly 5 times during a flat-out run.
+disk      The disk fills during a flat-out run, and is freed. Give a --folder on a small volume.
+
+Under faults, answers are also sent out of order, late and twice.
+"""
+
+import argparse
+import asyncio
+import errno
+import json
+import os
+import random
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+import httpx
+import numpy as np
+
+from seealike.errors import InputError
+from seealike.stimuli.drawings import draw_collection
+from seealike.webapp import server
+from seealike.webapp.dashboard.login import new_password
+from seealike.webapp.export import read_answers
+from seealike.webapp.simulate import Client, Crowd
+from seealike.webapp.site import open_site
+from seealike.webapp.study import load_study
+from tests.webapp.postgres import private_server
+from tests.webapp.studies import ranking_study
+
+LOAD_SECONDS, PACE_SECONDS = 90, 8
+
+
+class Server:
+    def __init__(self, study):
+        self.study, self.port = study, server.free_address("127.0.0.1", 0)[1]
+        self.entry = f"http://127.0.0.1:{self.port}/likeness/"
+        self.start()
+
+    def start(self):
+        command = [
+            sys.executable,
+            "-m",
+            "seealike",
+            "serve",
+            self.study,
+            f"--port={self.port}",
+            "--quiet",
+        ]
+        self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, start_new_session=True)
+        server.await_health(self.entry.rstrip("/"), self.process)
+
+    def kill(self):
+        os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+        time.sleep(0.1)
+
+
+def kills(host, database):
+    for _ in range(50):
+        time.sleep(random.uniform(0.3, 1))
+        host.kill()
+        host.start()
+
+
+def restarts(host, database):
+    for _ in range(5):
+        time.sleep(3)
+        database.stop()
+        database.start()
+
+
+def disk(host, database):
+    time.sleep(2)
+    filler = host.study.with_name("filler")
+    try:
+        with filler.open("wb", buffering=0) as file:
+            for _ in range(2**14):
+                file.write(bytes(2**14))
+        sys.exit("Give a --folder on a volume of less than 256 MB.")
+    except OSError as error:
+        assert error.errno == errno.ENOSPC
+        time.sleep(8)
+    finally:
+        filler.unlink()
+
+
+def survive(host, database, fault):
+    crowd, over = Crowd(load_study(host.study), host.entry), threading.Event()
+    outages = []
+
+    def insist(send, *arguments):
+        for _ in range(50):
+            try:
+                return send(*arguments)
+            except InputError as error:
+                outages.append(error)
+        raise outages[-1]
+
+    def take_runs(_):
+        sent = []
+        while not over.is_set():
+            with closing(Client(host.entry)) as client:
+                saves = insist(crowd.join, client)
+                # Each answer is sent until it is acknowledged, and a fifth of them again later.
+                for save in random.sample(saves, len(saves)) + random.sample(
+                    saves, len(saves) // 5
+                ):
+                    assert not insist(client.post, "answer", save)["superseded"]
+                assert insist(client.post, "end/completed", {})["departure"]["code"]
+                sent.append(tuple(rank for save in saves for rank in save["answer"]["ranks"]))
+        return sent
+
+    with ThreadPoolExecutor(20) as pool:
+        runs = pool.map(take_runs, range(20))
+        try:
+            fault(host, database)
+        finally:
+            over.set()
+        sent = [ranks for own in runs for ranks in own]
+    table = read_answers(host.study, simulated=True).answers
+    stored = table.sort_values(["order", "position"]).groupby("observer")["rank"].agg(tuple)
+    assert sorted(stored) == sorted(sent)
+    people = table.groupby("target")["observer"].nunique()
+    raters = table.groupby(["target", "stimulus"]).size().groupby("target").agg(np.ptp)
+    print(f"{len(table) // 5:,} answers of {len(sent):,} runs are each stored once, as sent.")
+    print(f"Targets differ by {np.ptp(people)} participants, and objects by {raters.max()} raters.")
+    print(f"A client gave up and began again {len(outages):,} times.")
+
+
+async def exchange(stream, head, body=b""):
+    reader, writer = stream
+    writer.write(
+        f"{head}\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body
+    )
+    reply = await reader.readuntil(b"\r\n\r\n")
+    assert reply.startswith(b"HTTP/1.1 200"), reply
+    if length := re.search(rb"content-length: (\d+)", reply):
+        await reader.readexactly(int(length[1]))
+    else:
+        while size := int(await reader.readline(), 16):
+            await reader.readexactly(size + 2)
+        await reader.readline()
+
+
+async def pace(host, client, saves, pictures, waits):
+    """Save an answer and preload a trial's pictures, at a human pace."""
+    stream = await asyncio.open_connection("127.0.0.1", host.port)
+    head = f"POST {client.base}answer HTTP/1.1\r\nAuthorization: {client.headers['Authorization']}"
+    end = time.monotonic() + LOAD_SECONDS
+    await asyncio.sleep(random.uniform(0, PACE_SECONDS))
+    for save in saves:
+        start = time.monotonic()
+        await exchange(stream, head, json.dumps(save).encode())
+        waits.append(time.monotonic() - start)
+        for address in random.sample(pictures, 5):
+            await exchange(stream, f"GET /likeness/{address} HTTP/1.1")
+        if time.monotonic() > end - PACE_SECONDS:
+            break
+        await asyncio.sleep(PACE_SECONDS * random.uniform(0.5, 1.5))
+    stream[1].close()
+
+
+@contextmanager
+def watching(host):
+    """An experimenter who reloads the dashboard every 2 s, and keeps a report building."""
+    with open_site(host.study) as site:
+        password = new_password(site)
+    browser = httpx.Client(
+        base_url=f"{host.entry}dashboard/", params={"kind": "simulated"}, timeout=60
+    )
+    over = threading.Event()
+
+    def submit(page, action, **fields):
+        csrf = re.search(r'name="csrf" value="(\w+)"', browser.get(page).text)[1]
+        assert browser.post(action, data={"csrf": csrf, **fields}).is_redirect
+
+    def watch():
+        while not over.wait(2):
+            for page in ("", "participants"):
+                browser.get(page).raise_for_status()
+            submit("downloads", "jobs/report")
+
+    submit("login", "login", password=password)
+    with browser, ThreadPoolExecutor(1) as pool:
+        watcher = pool.submit(watch)
+        try:
+            yield
+        finally:
+            over.set()
+        watcher.result()
+
+
+def load(host):
+    crowd, waits, runs = Crowd(load_study(host.study), host.entry), [], []
+    for _ in range(1000):
+        with closing(Client(host.entry)) as client:
+            runs.append((client, crowd.join(client)))
+    pictures = list(crowd.picture_at)
+
+    async def everyone():
+        await asyncio.gather(*(pace(host, *run, pictures, waits) for run in runs))
+
+    with watching(host):
+        asyncio.run(everyone())
+    assert len(read_answers(host.study, simulated=True).answers) == 5 * len(waits)
+    median, p99, worst = 1000 * np.percentile(waits, [50, 99, 100])
+    print(
+        f"{len(waits):,} saves, no error: median {median:.0f}, p99 {p99:.0f}, worst {worst:.0f} ms."
+    )
+
+
+def main():
+    faults = {fault.__name__: fault for fault in (kills, restarts, disk)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("check", choices=["load", *faults])
+    parser.add_argument("--postgres", action="store_true")
+    parser.add_argument("--folder")
+    arguments = parser.parse_args()
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=arguments.folder)))
+        database = None
+        if arguments.postgres or arguments.check == "restarts":
+            database = stack.enter_context(private_server(durable=True))
+            os.environ["SEEALIKE_DATABASE_URL"] = database.new_database()
+        study = ranking_study(folder, trials=400, trials_per_participant=100, objects=2200)
+        if arguments.check == "load":
+            draw_collection(folder / "drawn", 1, examples=100, objects=2200, negatives=0)
+            text = re.sub(
+                r'^(objects|examples) = "', r'\1 = "drawn/', study.read_text(), flags=re.M
+            )
+            study.write_text(text.replace("moth", "butterfly"))
+        host = Server(study)
+        stack.callback(host.kill)
+        if arguments.check == "load":
+            load(host)
+        else:
+            survive(host, database, faults[arguments.check])
+
+
+if __name__ == "__main__":
+    main()
