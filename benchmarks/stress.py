@@ -17,8 +17,6 @@ import json
 import os
 import random
 import re
-import signal
-import subprocess
 import sys
 import tempfile
 import threading
@@ -30,49 +28,23 @@ from pathlib import Path
 import httpx
 import numpy as np
 
-from seealike.errors import InputError
 from seealike.stimuli.drawings import draw_collection
-from seealike.webapp import server
 from seealike.webapp.dashboard.login import new_password
 from seealike.webapp.export import read_answers
 from seealike.webapp.simulate import Client, Crowd
 from seealike.webapp.site import open_site
 from seealike.webapp.study import load_study
+from tests.webapp.faults import Server, survive
 from tests.webapp.postgres import private_server
 from tests.webapp.studies import ranking_study
 
 LOAD_SECONDS, PACE_SECONDS = 90, 8
 
 
-class Server:
-    def __init__(self, study):
-        self.study, self.port = study, server.free_address("127.0.0.1", 0)[1]
-        self.entry = f"http://127.0.0.1:{self.port}/likeness/"
-        self.start()
-
-    def start(self):
-        command = [
-            sys.executable,
-            "-m",
-            "seealike",
-            "serve",
-            self.study,
-            f"--port={self.port}",
-            "--quiet",
-        ]
-        self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, start_new_session=True)
-        server.await_health(self.entry.rstrip("/"), self.process)
-
-    def kill(self):
-        os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
-        time.sleep(0.1)
-
-
 def kills(host, database):
     for _ in range(50):
         time.sleep(random.uniform(0.3, 1))
-        host.kill()
+        host.close()
         host.start()
 
 
@@ -96,49 +68,6 @@ def disk(host, database):
         time.sleep(8)
     finally:
         filler.unlink()
-
-
-def survive(host, database, fault):
-    crowd, over = Crowd(load_study(host.study), host.entry), threading.Event()
-    outages = []
-
-    def insist(send, *arguments):
-        for _ in range(50):
-            try:
-                return send(*arguments)
-            except InputError as error:
-                outages.append(error)
-        raise outages[-1]
-
-    def take_runs(_):
-        sent = []
-        while not over.is_set():
-            with closing(Client(host.entry)) as client:
-                saves = insist(crowd.join, client)
-                # Each answer is sent until it is acknowledged, and a fifth of them again later.
-                for save in random.sample(saves, len(saves)) + random.sample(
-                    saves, len(saves) // 5
-                ):
-                    assert not insist(client.post, "answer", save)["superseded"]
-                assert insist(client.post, "end/completed", {})["departure"]["code"]
-                sent.append(tuple(rank for save in saves for rank in save["answer"]["ranks"]))
-        return sent
-
-    with ThreadPoolExecutor(20) as pool:
-        runs = pool.map(take_runs, range(20))
-        try:
-            fault(host, database)
-        finally:
-            over.set()
-        sent = [ranks for own in runs for ranks in own]
-    table = read_answers(host.study, simulated=True).answers
-    stored = table.sort_values(["order", "position"]).groupby("observer")["rank"].agg(tuple)
-    assert sorted(stored) == sorted(sent)
-    people = table.groupby("target")["observer"].nunique()
-    raters = table.groupby(["target", "stimulus"]).size().groupby("target").agg(np.ptp)
-    print(f"{len(table) // 5:,} answers of {len(sent):,} runs are each stored once, as sent.")
-    print(f"Targets differ by {np.ptp(people)} participants, and objects by {raters.max()} raters.")
-    print(f"A client gave up and began again {len(outages):,} times.")
 
 
 async def exchange(stream, head, body=b""):
@@ -234,7 +163,7 @@ def main():
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=arguments.folder)))
         database = None
         if arguments.postgres or arguments.check == "restarts":
-            database = stack.enter_context(private_server(durable=True))
+            database = stack.enter_context(private_server(True, arguments.folder))
             os.environ["SEEALIKE_DATABASE_URL"] = database.new_database()
         study = ranking_study(folder, trials=400, trials_per_participant=100, objects=2200)
         if arguments.check == "load":
@@ -244,11 +173,13 @@ def main():
             )
             study.write_text(text.replace("moth", "butterfly"))
         host = Server(study)
-        stack.callback(host.kill)
+        stack.callback(host.close)
         if arguments.check == "load":
             load(host)
         else:
-            survive(host, database, faults[arguments.check])
+            table = survive(host, lambda: faults[arguments.check](host, database))
+            answers, runs = len(table) // 5, table["observer"].nunique()
+            print(f"{answers:,} answers of {runs:,} runs are each stored once, and in balance.")
 
 
 if __name__ == "__main__":

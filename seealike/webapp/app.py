@@ -27,7 +27,7 @@ def create_app(path: StrPath) -> Flask:
             db.engine.dispose()
             raise
         app.extensions["saver"] = Saver(site)
-    app.config.update(SECRET_KEY=site.secret, MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES)
+    app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
     app.register_blueprint(participant.pages)
     dashboard.install(app)
     origins = " ".join(["'self'", *site.recruiter.frame_origins])

@@ -1,10 +1,12 @@
 """Serving studies with a production server, each under its own name."""
 
 import functools
+import multiprocessing
 import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -83,7 +85,7 @@ def serve(studies: Sequence[Study], host: str, port: int, behind_proxy: bool = F
         static_path_route=[f"/{study.name}/pictures" for study in studies],
         static_path_mount=[pictures.folder_of(study) for study in studies],
     )
-    loader = functools.partial(application, [study.path for study in studies], behind_proxy)
+    loader = functools.partial(_start_worker, [study.path for study in studies], behind_proxy)
     server.serve(target_loader=loader, wrap_loader=False)
 
 
@@ -123,6 +125,18 @@ def await_health(address: str, process: "subprocess.Popen[bytes]") -> None:
                 pass
             time.sleep(0.05)
     raise InputError("The server stopped while starting; its message is above.")
+
+
+def _start_worker(paths: Sequence[StrPath], behind_proxy: bool) -> WSGIApplication:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    return application(paths, behind_proxy)
+
+
+def _end_with_parent() -> None:
+    """A worker that outlived a killed server would keep the port from its successor."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _health(apps: Sequence[Flask]) -> tuple[dict[str, bool], int]:

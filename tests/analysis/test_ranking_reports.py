@@ -140,4 +140,4 @@ def test_what_does_not_fit_is_named(tmp_path):
         with pytest.raises(InputError, match=message):
             compare(table, **options)
     with pytest.raises(InputError, match="'stray' ranked none of the trials"):
-        compare(pd.concat([table, model_rows(table, "stray", likeness).assign(target="Bear")]))
+        compare(pd.concat([table, model_rows(table, "stray", likeness).assign(target="moth")]))

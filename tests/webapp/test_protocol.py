@@ -170,7 +170,7 @@ def test_a_token_opens_only_its_own_study(tmp_path):
         intruder.post("end/completed", status=401)
         intruder.rank(0, status=401)
         assert intruder.post("visit")["newcomer"]
-        assert one.secret_key != two.secret_key
+        assert one.extensions["site"].secret != two.extensions["site"].secret
         assert intruder.join().state["answered"] == []
         assert visitor.post("visit")["outcome"] == "completed"
 

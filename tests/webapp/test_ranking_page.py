@@ -49,6 +49,7 @@ class Participant:
         self.expect_trial(1)
 
     def answer(self, order=(2, 0, 4, 1, 3)):
+        self.page.bring_to_front()
         for position in order:
             self.cards.nth(position).click()
         self.button("Next").click()

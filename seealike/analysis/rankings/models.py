@@ -118,8 +118,7 @@ def _gather(
         if pool:
             report.note(
                 f"The negatives are {len(pool):,} pictures in the folder '{panel.folder.name}' "
-                "that nobody "
-                "ranked."
+                "that nobody ranked."
             )
     else:
         pool = _paths(negatives)
@@ -139,12 +138,11 @@ def _gather(
         if len(left) < 2:
             raise InputError(
                 f"Models need at least 2 {side} that are not ranked objects, but there are "
-                f"{len(left)}. "
-                "Give other folders with --target and --negatives."
+                f"{len(left)}. Give other folders with --target and --negatives."
             )
         if dropped := sorted(path.name for path in set(offered) - set(left)):
             report.note(
-                f"Left out of training: {len(dropped):,} {side} that are ranked objects"
+                f"Left out of training: {len(dropped):,} of the {side}, as ranked objects"
                 f"{' or examples' * (side == 'negatives')}, or copies of them ({some(dropped)})."
             )
         report.record(inputs={side: left})
