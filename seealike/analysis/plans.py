@@ -103,7 +103,6 @@ def plan(
     # A test image that is also a training image needs only one row in the kernels.
     row_of: dict[View, int] = {}
     rows = np.array([row_of.setdefault(view, row) for row, view in enumerate(views)])
-    copies = images["stimulus"].groupby(own).agg(list)
     return Plan(
         list(names),
         views,
@@ -111,7 +110,7 @@ def plan(
         [fit._replace(test=rows[fit.test]) for fit in fits],
         tested,
         numbers,
-        [stimuli for stimuli in copies if len(stimuli) > 1],
+        duplicates.sets(images["stimulus"], own),
         notes,
     )
 

@@ -156,7 +156,7 @@ def fingerprints(
 
 
 def duplicate_groups(images: Sequence[ImageLike]) -> duplicates.Groups:
-    """`duplicates.groups`, without decoding images that were seen before."""
+    """`duplicates.near_identical`, without decoding images that were seen before."""
     return duplicates.near_identical(fingerprints(images))
 
 

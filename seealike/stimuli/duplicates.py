@@ -7,7 +7,7 @@ the thumbnails' fine detail, once aligned, decides.
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
@@ -16,12 +16,12 @@ from PIL import Image
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from seealike.errors import InputError
-from seealike.stimuli.decoding import ImageLike, Pixels, decode
-from seealike.work import in_threads, parallel_map
+from seealike.stimuli.decoding import Pixels
+from seealike.work import in_threads
 
 Groups = NDArray[np.intp]
 Fingerprint = tuple[NDArray[Any], ...]
+Name = TypeVar("Name")
 
 VERSION = 1
 _SIDE = 32
@@ -34,32 +34,6 @@ _FAINT = 2
 """Grey levels of contrast or colour below which a thumbnail shows only noise."""
 
 
-def groups(images: Sequence[ImageLike]) -> Groups:
-    """For each image, the index of the first image that shows the same picture.
-
-    One error names every image that cannot be read.
-    """
-
-    def attempt(image: ImageLike) -> Fingerprint | InputError:
-        try:
-            return fingerprint(decode(image))
-        except InputError as error:
-            return error
-
-    results = list(parallel_map(attempt, images, "Checking images"))
-    if problems := [str(result) for result in results if isinstance(result, InputError)]:
-        raise InputError(*dict.fromkeys(problems))
-    return near_identical([result for result in results if isinstance(result, tuple)])
-
-
-def sets(images: Sequence[ImageLike]) -> list[list[int]]:
-    """The indices of each group of two or more copies."""
-    members = defaultdict(list)
-    for index, first in enumerate(groups(images).tolist()):
-        members[first].append(index)
-    return [indices for indices in members.values() if len(indices) > 1]
-
-
 def fingerprint(pixels: Pixels) -> Fingerprint:
     """A digest of the pixels, and an RGB thumbnail."""
     digest = hashlib.sha256(repr(pixels.shape).encode())
@@ -69,14 +43,14 @@ def fingerprint(pixels: Pixels) -> Fingerprint:
 
 
 def identical(fingerprints: Iterable[Fingerprint]) -> Groups:
-    """Like `groups`, for pictures that agree in every pixel."""
+    """For each image, the index of the first that agrees with it in every pixel."""
     first: dict[bytes, int] = {}
     found = [first.setdefault(each[0].tobytes(), i) for i, each in enumerate(fingerprints)]
     return np.array(found, np.intp)
 
 
 def near_identical(fingerprints: Sequence[Fingerprint]) -> Groups:
-    """`groups`, from fingerprints."""
+    """For each image, the index of the first that shows the same picture."""
     same = identical(fingerprints)
     if not len(same):
         return same
@@ -92,6 +66,14 @@ def near_identical(fingerprints: Sequence[Fingerprint]) -> Groups:
     component = connected_components(graph, directed=False)[1]
     firsts: Groups = np.unique(component, return_index=True)[1][component]
     return firsts
+
+
+def sets(names: Iterable[Name], groups: Groups) -> list[list[Name]]:
+    """The names in each group of two or more copies."""
+    members = defaultdict(list)
+    for name, group in zip(names, groups.tolist(), strict=True):
+        members[group].append(name)
+    return [own for own in members.values() if len(own) > 1]
 
 
 def _grey(thumbnail: Pixels) -> NDArray[Any]:

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from seealike.stimuli import duplicates
+from seealike.models.cache import duplicate_groups
 from seealike.stimuli.decoding import decode
 from seealike.stimuli.drawings import draw_collection, draw_scenes
 from seealike.stimuli.drawings.collection import KINDS
@@ -25,7 +25,7 @@ def test_every_kind_is_drawn_whole_and_no_two_alike(drawn):
     pictures = [decode(path) for path in find_images(folder).values()]
     assert len(pictures) == 30 + len(KINDS)
     assert min(min(each[[0, -1]].min(), each[:, [0, -1]].min()) for each in pictures) > 220
-    assert duplicates.sets(pictures) == []
+    assert len(set(duplicate_groups(pictures))) == len(pictures)
 
 
 def test_likeness_follows_what_was_drawn(drawn):

@@ -3,6 +3,7 @@ import pytest
 from PIL import Image, ImageEnhance
 
 from seealike.errors import InputError
+from seealike.models.cache import duplicate_groups
 from seealike.stimuli import duplicates
 from seealike.stimuli.sets import find_images
 from tests.image_sets import blotches
@@ -20,21 +21,25 @@ def test_copies_are_grouped_and_other_pictures_are_not(tmp_path):
     ]
     others = [blotches(seed) for seed in range(300)]
     images = [np.array(copies[0]), *others, *map(np.array, copies), tmp_path / "rough.jpg"]
-    assert duplicates.sets(images) == [[0, *range(301, 307)]]
+    assert duplicates.sets(range(len(images)), duplicate_groups(images)) == [[0, *range(301, 307)]]
 
 
 def test_plain_pictures_and_recoloured_ones_differ():
     disc = np.hypot(*np.mgrid[-20:20, -20:20])[..., None] < 12
     red, green = (np.where(disc, rgb, 255).astype(np.uint8) for rgb in ([200, 0, 0], [0, 140, 0]))
     white, black = np.full((9, 9), 255, np.uint8), np.zeros((9, 9), np.uint8)
-    assert duplicates.groups([red, green, white, black, white]).tolist() == [0, 1, 2, 3, 2]
+    assert duplicate_groups([red, green, white, black, white]).tolist() == [0, 1, 2, 3, 2]
 
 
 def test_every_unreadable_image_is_named(tmp_path):
     (tmp_path / "text.jpg").write_text("no picture")
-    with pytest.raises(InputError, match=r"(?s)text\.jpg.*absent\.png"):
-        duplicates.groups([tmp_path / "text.jpg", blotches(0), tmp_path / "absent.png"])
+    (tmp_path / "empty.png").touch()
+    with pytest.raises(InputError, match=r"(?s)text\.jpg.*empty\.png"):
+        duplicate_groups([tmp_path / "text.jpg", blotches(0), tmp_path / "empty.png"])
+    with pytest.raises(InputError, match=r"absent\.png"):
+        duplicate_groups([blotches(0), tmp_path / "absent.png"])
 
 
 def test_real_butterflies_set_alike_are_not_copies(data):
-    assert duplicates.sets(list(find_images(data / "objects/butterfly").values())) == []
+    images = find_images(data / "objects/butterfly")
+    assert duplicates.sets(images, duplicate_groups(list(images.values()))) == []

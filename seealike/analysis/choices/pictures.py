@@ -12,7 +12,7 @@ from seealike.errors import InputError, some
 from seealike.files import StrPath
 from seealike.stimuli import conditions
 from seealike.stimuli.decoding import Pixels
-from seealike.stimuli.sets import find_images, read_image_set
+from seealike.stimuli.sets import endings, find_images, read_image_set
 
 
 def catalogue(images: StrPath) -> pd.DataFrame:
@@ -33,16 +33,16 @@ def locate(stimuli: Iterable[str], images: pd.DataFrame) -> dict[str, Path]:
     exact = dict(zip(images["stimulus"], images["path"], strict=True))
     by_ending = defaultdict(list)
     for name, path in exact.items():
-        for ending in _endings(name):
+        for ending in endings(name):
             by_ending[ending].append(path)
-    whole = {_endings(name)[0] for name in exact}
+    whole = {endings(name)[0] for name in exact}
     found = {}
     for name in stimuli:
         if name in exact:
             found[name] = exact[name]
             continue
         # One path must be the end of the other: cat/1.jpg is not dog/1.jpg.
-        own, *shorter = _endings(name)
+        own, *shorter = endings(name)
         paths = by_ending.get(own) or next((by_ending[e] for e in shorter if e in whole), [])
         if len(paths) == 1:
             found[name] = paths[0]
@@ -109,11 +109,6 @@ def as_seen(items: pd.DataFrame | None, wanted: pd.DataFrame) -> list[Pixels | N
 
 def caption(stimulus: str, condition: str) -> str:
     return PurePosixPath(stimulus).name + (f" ({condition})" if condition else "")
-
-
-def _endings(name: str) -> list[tuple[str, ...]]:
-    parts = tuple(name.replace("\\", "/").casefold().split("/"))
-    return [parts[start:] for start in range(len(parts))]
 
 
 def _is_known(steps: str) -> bool:

@@ -11,6 +11,7 @@ from seealike import tables
 from seealike.analysis.importers.mapped import SYNONYMS, ask_for_column
 from seealike.analysis.importers.source import Options, Question, Source
 from seealike.errors import InputError, some
+from seealike.stimuli.sets import endings
 
 _RENAMED = ("target", "truth", "response", "condition", "group")
 
@@ -50,10 +51,10 @@ def located(source: Source, rows: pd.DataFrame) -> pd.DataFrame:
         return rows.assign(stimulus=rows["stimulus"].map(paths))
     by_ending = defaultdict(list)
     for name in pictures["stimulus"]:
-        for ending in {*_endings(name), *_endings(name.rpartition(".")[0])}:
+        for ending in {*endings(name), *endings(name.rpartition(".")[0])}:
             by_ending[ending].append(name)
     matches = {
-        name: next((by_ending[ending] for ending in _endings(path) if ending in by_ending), [])
+        name: next((by_ending[ending] for ending in endings(path) if ending in by_ending), [])
         for name, path in paths.items()
         if name
     }
@@ -108,12 +109,6 @@ def join(table: pd.DataFrame, options: Options, notes: list[str]) -> pd.DataFram
                 "If they are keys or buttons, give their classes with --rename KEY=CLASS."
             )
     return table[[column for column in SYNONYMS if column in table]]
-
-
-def _endings(path: str) -> list[str]:
-    """A path with ever fewer of its folders."""
-    parts = path.casefold().split("/")
-    return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
 def _whole_rankings(source: Source, rows: pd.DataFrame, best: str | None) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """Checking a study's image files."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -29,18 +28,11 @@ def check_images(files: Mapping[str, Path], copies_allowed: bool = False) -> Fin
     }
     if not prints:
         return found
-    same = _sets(list(prints), duplicates.identical(prints.values()))
-    alike = _sets(list(prints), duplicates.near_identical(list(prints.values())))
+    same = duplicates.sets(prints, duplicates.identical(prints.values()))
+    alike = duplicates.sets(prints, duplicates.near_identical(list(prints.values())))
     if copies_allowed:
         listed = some((" = ".join(names) for names in alike), 3)
         return Findings(found.problems, [f"A person may meet copies: {listed}."] if alike else [])
     found.problems += [f"These are duplicates, so keep one: {some(names)}." for names in same]
     found.notes += [f"These may be copies: {some(names)}." for names in alike if names not in same]
     return found
-
-
-def _sets(names: list[str], groups: duplicates.Groups) -> list[list[str]]:
-    members = defaultdict(list)
-    for name, group in zip(names, groups.tolist(), strict=True):
-        members[group].append(name)
-    return [names for names in members.values() if len(names) > 1]
