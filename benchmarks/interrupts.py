@@ -58,9 +58,7 @@ def main(demo, names):
                 left = run(COMMANDS[name], home, attempt, stop, moment * seconds)[1]
                 assert left.items() <= clean.items(), (name, stop, moment)
                 assert run(COMMANDS[name], home, attempt)[1] == clean, (name, stop, moment)
-            print(
-                f"{name}: {len(MOMENTS)} interruptions of {seconds:.0f} s, no harm.", flush=True
-            )
+            print(f"{name}: {len(MOMENTS)} interruptions of {seconds:.0f} s, no harm.", flush=True)
 
 
 if __name__ == "__main__":

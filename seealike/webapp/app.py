@@ -7,11 +7,10 @@ from sqlalchemy.exc import SQLAlchemyError
 from seealike.files import StrPath
 from seealike.webapp import dashboard, participant, quality
 from seealike.webapp.saving import Saver
+from seealike.webapp.shortcut import with_quick_saves
 from seealike.webapp.site import bare_app, current_site
 from seealike.webapp.storage.tables import db
 from seealike.webapp.study import load_study
-
-MAX_REQUEST_BYTES = 64 * 1024
 
 
 def create_app(path: StrPath) -> Flask:
@@ -26,8 +25,9 @@ def create_app(path: StrPath) -> Flask:
             db.session.remove()
             db.engine.dispose()
             raise
-        app.extensions["saver"] = Saver(site)
-    app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
+        saver = app.extensions["saver"] = Saver(app, site)
+    app.config["MAX_CONTENT_LENGTH"] = participant.MAX_REQUEST_BYTES
+    app.wsgi_app = with_quick_saves(app.wsgi_app, saver)  # type: ignore[method-assign]
     app.register_blueprint(participant.pages)
     dashboard.install(app)
     origins = " ".join(["'self'", *site.recruiter.frame_origins])

@@ -6,6 +6,7 @@ import re
 import time
 from collections import Counter
 from typing import Annotated, Literal, TypeVar
+from wsgiref.types import WSGIEnvironment
 
 import pydantic
 from flask import Blueprint, Response, current_app, render_template, request, send_from_directory
@@ -21,6 +22,7 @@ from seealike.webapp.tasks.base import Json
 pages = Blueprint("participant", __name__)
 
 JOINS_PER_MINUTE = 2000
+MAX_REQUEST_BYTES = 64 * 1024
 _TOKEN = re.compile(r"Bearer ([\w.-]{32,400})", re.ASCII)
 
 Short = Annotated[str, Field(max_length=400, pattern=r"^[^\x00]*$")]
@@ -166,11 +168,15 @@ def refuse(refusal: Refusal) -> tuple[Json, int]:
     return refusal.body, refusal.status
 
 
-def _token() -> str:
-    match = _TOKEN.fullmatch(request.environ.get("HTTP_AUTHORIZATION", ""))
+def token_of(environ: WSGIEnvironment) -> str:
+    match = _TOKEN.fullmatch(environ.get("HTTP_AUTHORIZATION", ""))
     if match is None:
         raise Refusal("unknown_run", 401)
     return match[1]
+
+
+def _token() -> str:
+    return token_of(request.environ)
 
 
 def _message(shape: type[MessageT]) -> MessageT:

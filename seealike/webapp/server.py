@@ -27,7 +27,7 @@ from seealike.webapp.app import create_app
 from seealike.webapp.site import database_url, open_site
 from seealike.webapp.study import Study, load_study
 
-_THREADS = int(os.environ.get("T", 8))
+_THREADS = 8
 
 
 def application(paths: Sequence[StrPath], behind_proxy: bool = False) -> WSGIApplication:
