@@ -122,9 +122,11 @@ def watching(host):
             for page in ("", "participants"):
                 browser.get(page).raise_for_status()
             submit("downloads", "jobs/report")
+            status = browser.get("downloads").text
+            assert 'class="working"' in status and 'class="problem"' not in status, status
 
     submit("login", "login", password=password)
-    with browser, ThreadPoolExecutor(1) as pool:
+    with closing(browser), ThreadPoolExecutor(1) as pool:
         watcher = pool.submit(watch)
         try:
             yield

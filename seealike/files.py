@@ -1,6 +1,7 @@
 """Reading users' text files, and writing files that are either whole or absent."""
 
 import hashlib
+import math
 import os
 import secrets
 from collections.abc import Iterator
@@ -13,15 +14,18 @@ from seealike.errors import InputError
 
 StrPath = str | os.PathLike[str]
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
 
 def read_text(path: StrPath) -> str:
     """The text of a file saved as UTF-8, UTF-16 or Windows-1252."""
-    match = charset_normalizer.from_path(
-        path, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
-    ).best()
-    if match is None:
+    matches = charset_normalizer.from_path(
+        path, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    if not matches:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252.")
-    return str(match)
+    # Left to choose by plausibility, the library takes some Chinese UTF-8 for Windows-1252.
+    return str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding)))
 
 
 @contextmanager

@@ -135,6 +135,12 @@ def cell_text(cell: object) -> str:
     return "" if cell is None or cell is pd.NA or cell != cell else str(cell)
 
 
+def respelled(cells: "pd.Series[str]") -> "pd.Series[bool]":
+    """The rows that write an earlier name in another letter case. Single letters may differ so."""
+    first = {name.casefold() if len(name) > 1 else name: name for name in cells.unique()[::-1]}
+    return ~cells.isin(first.values())
+
+
 def rows_text(rows: Collection[object]) -> str:
     """Row numbers for a message."""
     return f"row{'s' * (len(rows) > 1)} {some(rows)}"
@@ -300,18 +306,22 @@ def _read_workbook(path: StrPath, hints: Collection[str]) -> pd.DataFrame:
 
 def _decimal_comma(texts: list[str], cells: "pd.Series[Any]") -> bool:
     """Whether a column marks decimals with a comma. 1,234 alone does not tell."""
-    marked = [text.lstrip("+-−").rstrip("%") for text in texts if "," in text]
-    grouped = [text for text in marked if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", text)]
-    if len(grouped) < len(marked) or not marked:
-        return bool(marked)
-    if any("." in text or text.count(",") > 1 for text in texts):
-        return False
-    if cells.attrs.get("decimal_comma"):
-        return True
-    raise InputError(
-        f"{rows_text(cells.index[cells.astype(str).str.contains(',')])}: the comma in {cells.name} "
-        f"'{grouped[0]}' could mark decimals or thousands. Write the column without commas."
-    )
+    marked = [text.lstrip("+-−").rstrip("%") for text in texts if "," in text or "." in text]
+    clear = [text for text in marked if not re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text)]
+    if clear or not marked:
+        # The last mark is the decimal one, unless it comes twice.
+        lasts = [(text, re.findall("[.,]", text)[-1]) for text in clear]
+        return any((last == ",") == (text.count(last) == 1) for text, last in lasts)
+    # Semicolons go with decimal commas, and other files with points. The other mark is in doubt.
+    usual = bool(cells.attrs.get("decimal_comma"))
+    mark, name = (".", "point") if usual else (",", "comma")
+    if doubtful := [text for text in marked if mark in text]:
+        rows = cells.index[cells.astype(str).str.contains(mark, regex=False)]
+        raise InputError(
+            f"{rows_text(rows)}: the {name} in {cells.name} '{doubtful[0]}' could mark decimals "
+            f"or thousands. Write the column without {name}s."
+        )
+    return usual
 
 
 def _number(text: str, decimal_comma: bool) -> float:

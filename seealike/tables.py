@@ -72,10 +72,10 @@ def check(table: pd.DataFrame, name: str = "The table") -> pd.DataFrame:
         problems += describe(_cell_faults(table, REQUIRED[task][:4]))
         problems = problems or describe(_rank_faults(table)) or describe(_trial_faults(table))
     else:
-        table["weight"] = table["weight"].fillna(1.0)
         table["response"] = _spelled_as_classes(table["response"], table["truth"])
         problems += describe(_cell_faults(table, ("observer", "truth")))
         problems += describe(_choice_faults(table, weighted))
+        table["weight"] = table["weight"].fillna(1.0)
     if problems:
         raise InputError(*(f"{name}, {problem}" for problem in problems))
     table.attrs.clear()
@@ -158,8 +158,18 @@ def _cell_faults(table: pd.DataFrame, filled: tuple[str, ...]) -> _Faults:
         yield taken, "no model can be called 'humans', which stands for people together."
 
 
+def _case_faults(table: pd.DataFrame, *columns: str) -> _Faults:
+    for column in columns:
+        message = f"the {column} '{{{column}}}' is written in another letter case above."
+        yield sheets.respelled(table[column]), message
+
+
 def _choice_faults(table: pd.DataFrame, weighted: bool) -> _Faults:
-    yield table["weight"].lt(0), "weight cannot be negative."
+    yield from _case_faults(table, "truth", "condition", "group")
+    weight = table["weight"]
+    yield weight.lt(0), "weight cannot be negative."
+    has_shares = table["observer"].isin(table["observer"][weight.notna() & weight.ne(1)].unique())
+    yield weight.isna() & has_shares, "weight is empty, but '{observer}' has others. Write 0 or 1."
     named = table["stimulus"].ne("")
     yield ~named & (not weighted), "stimulus is empty, which only a table with weights allows."
     known = table[named & table["truth"].ne("")]
@@ -169,11 +179,8 @@ def _choice_faults(table: pd.DataFrame, weighted: bool) -> _Faults:
 
 
 def _rank_faults(table: pd.DataFrame) -> _Faults:
-    targets = {name.casefold(): name for name in table["target"].unique()[::-1]}
-    respelled = ~table["target"].isin(targets.values())
-    yield respelled, "the target '{target}' is written in another letter case above."
+    yield from _case_faults(table, "target")
     rank = table["rank"]
-
     yield rank.isna(), "rank is empty."
     yield rank.lt(1) | rank.mod(1).gt(0), "rank must be a whole number from 1 up, not {rank:g}."
 

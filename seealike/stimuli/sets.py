@@ -8,7 +8,7 @@ import pandas as pd
 
 from seealike.errors import InputError, some
 from seealike.files import StrPath
-from seealike.sheets import read_sheet
+from seealike.sheets import read_sheet, respelled
 
 SUFFIXES = frozenset(
     ".avif .bmp .gif .heic .jfif .jpe .jpeg .jpg .pbm .pgm .png .ppm .tif .tiff .webp".split()  # noqa: SIM905
@@ -63,6 +63,8 @@ def _listed_images(sheet: Path) -> pd.DataFrame:
     faults = {
         "no such file": ~table["path"].map(Path.is_file).astype(bool),
         "no class for": table["truth"] == "",
+        "a class or group in another letter case than above": respelled(table["truth"])
+        | respelled(table["group"]),
         "listed more than once": table["stimulus"].duplicated(),
     }
     problems = [

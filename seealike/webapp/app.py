@@ -27,7 +27,7 @@ def create_app(path: StrPath) -> Flask:
             raise
         saver = app.extensions["saver"] = Saver(app, site)
     app.config["MAX_CONTENT_LENGTH"] = participant.MAX_REQUEST_BYTES
-    app.wsgi_app = with_quick_saves(app.wsgi_app, saver)  # type: ignore[method-assign]
+    app.wsgi_app = with_quick_saves(app.wsgi_app, saver)  # type: ignore[assignment,method-assign]
     app.register_blueprint(participant.pages)
     dashboard.install(app)
     origins = " ".join(["'self'", *site.recruiter.frame_origins])

@@ -5,11 +5,12 @@ import unicodedata
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from seealike import sheets, tables
 from seealike.errors import InputError
+from seealike.files import read_text
 
 CHOICES = """\
 observer,stimulus,truth,response,weight,rt_ms
@@ -102,6 +103,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, way):
         (CHOICES, "weight", "kind", "kind must be human, model or simulated, not '0.25'"),
         (CHOICES, "NA,NA,0.5", "café,NA,0.5", "row 4: the truth of 'NA/2.jpg'"),
         (CHOICES.replace("812.5", "812"), "1200", '"1,200"', "row 4: .*decimals or thousands"),
+        (semicolons(CHOICES).replace("812,5", "812"), "1200", "1.200", "row 4: the point in"),
+        (CHOICES, "NA,,1,", "NA,,,", "row 3: weight is empty, but '007' has others"),
+        (CHOICES, "Zoë,NA/2.jpg,NA", "Zoë,3.jpg,Café", "row 4: the truth 'Café' is written in"),
         (CHOICES, CHOICES, "", "is empty"),
         (CHOICES, CHOICES, CHOICES.split()[0], "no rows below its header"),
         (CHOICES, CHOICES, "PK\x03\x04 cut short", "damaged"),
@@ -111,6 +115,21 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, way):
 def test_a_fault_is_named_with_its_row(tmp_path, text, old, new, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, text.replace(old, new))
+
+
+@given(st.text(st.characters(categories=["L", "N", "So"]), min_size=1, max_size=12))
+@settings(derandomize=True, deadline=None, max_examples=300)
+@example("疆梗滇颤")
+def test_any_script_in_utf_8_is_read_as_written(tmp_path_factory, name):
+    path = tmp_path_factory.getbasetemp() / "script.txt"
+    text = f"{RANKINGS}Beverly Hills Cop {name}\n"
+    path.write_bytes(text.encode())
+    assert read_text(path) == text
+
+
+def test_letters_may_be_classes_in_both_cases(tmp_path):
+    table = read(tmp_path, "observer,stimulus,truth,response\nann,1,a,A\nann,2,A,A\n")
+    assert list(table["truth"] == table["response"]) == [False, True]
 
 
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS", "MAX_CELLS"])
