@@ -179,9 +179,10 @@ def main():
         if arguments.check == "load":
             load(host)
         else:
-            table = survive(host, lambda: faults[arguments.check](host, database))
+            table, wait = survive(host, lambda: faults[arguments.check](host, database))
             answers, runs = len(table) // 5, table["observer"].nunique()
             print(f"{answers:,} answers of {runs:,} runs are each stored once, and in balance.")
+            print(f"The longest wait for a save, which shows that the fault struck: {wait:.1f} s.")
 
 
 if __name__ == "__main__":

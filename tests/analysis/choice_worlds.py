@@ -99,7 +99,14 @@ def plain_values(table):
 
 
 def shuffled(table, seed):
-    """The table with every observer's responses dealt out to their trials at random."""
+    """The table with every observer's responses dealt out to their trials at random.
+
+    Their classes are swapped too, since a shared liking for some responses is real likeness.
+    """
     rng = np.random.default_rng(seed)
-    dealt = table.groupby("observer")["response"].transform(lambda r: rng.permutation(r.to_numpy()))
-    return table.assign(response=dealt)
+
+    def deal(responses):
+        codes, labels = pd.factorize(responses)
+        return rng.permutation(labels.to_numpy())[rng.permutation(codes)]
+
+    return table.assign(response=table.groupby("observer")["response"].transform(deal))

@@ -122,7 +122,7 @@ def test_a_fault_is_named_with_its_row(tmp_path, text, old, new, message):
 @example("疆梗滇颤")
 def test_any_script_in_utf_8_is_read_as_written(tmp_path_factory, name):
     path = tmp_path_factory.getbasetemp() / "script.txt"
-    text = f"{RANKINGS}Beverly Hills Cop {name}\n"
+    text = f"{RANKINGS * 2}Beverly Hills Cop {name}\n"
     path.write_bytes(text.encode())
     assert read_text(path) == text
 

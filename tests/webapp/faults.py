@@ -44,9 +44,11 @@ class Server:
 def survive(host, fault, people=20):
     """Take runs flat out while `fault()` lasts, with answers sent out of order, late and twice.
 
-    Checks that the database holds exactly what was acknowledged, and returns the table.
+    Checks that the database holds exactly what was acknowledged, and returns the table
+    and the longest wait for a save.
     """
     crowd, over = Crowd(load_study(host.study), host.entry), threading.Event()
+    waits = []
 
     def insist(send, *arguments):
         for _ in range(20):
@@ -62,7 +64,9 @@ def survive(host, fault, people=20):
             with closing(Client(host.entry)) as client:
                 saves = insist(crowd.join, client)
                 for save in shuffled(saves, len(saves)) + shuffled(saves, len(saves) // 4):
+                    start = time.monotonic()
                     assert not insist(client.post, "answer", save)["superseded"]
+                    waits.append(time.monotonic() - start)
                 assert insist(client.post, "end/completed", {})["departure"]["code"]
                 sent.append(tuple(rank for save in saves for rank in save["answer"]["ranks"]))
         return sent
@@ -79,4 +83,4 @@ def survive(host, fault, people=20):
     assert sorted(stored) == sorted(sent)
     assert np.ptp(table.groupby("target")["observer"].nunique()) <= 1
     assert table.groupby(["target", "stimulus"]).size().groupby("target").agg(np.ptp).max() <= 1
-    return table
+    return table, max(waits)

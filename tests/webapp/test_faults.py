@@ -20,7 +20,7 @@ def test_a_killed_server_loses_no_acknowledged_answer(database_url, study):
             host.start()
 
     with closing(Server(study)) as host:
-        assert survive(host, kill_twice, people=6)["observer"].nunique() >= 6
+        assert survive(host, kill_twice, people=6)[0]["observer"].nunique() >= 6
 
 
 def test_nothing_is_acknowledged_while_the_disk_is_full(app, study):

@@ -23,7 +23,7 @@ SCALES: dict[str, Scale] = {
     "d_prime": "linear",
     "criterion": "linear",
     "error_consistency": "correlation",
-    "error_consistency_max": "bounded",
+    "error_consistency_max": "correlation",
     "confusion_r": "correlation",
     "item_r": "correlation",
     "item_r_within": "correlation",

@@ -27,7 +27,7 @@ from seealike.analysis.statistics.results import (
 )
 
 Codes = NDArray[np.intp]
-Scale = Literal["share", "correlation", "bounded", "linear"]
+Scale = Literal["share", "correlation", "linear"]
 
 TINY = 1e-12
 _NORMAL_REACH = float(special.ndtri(1 - ALPHA / 2))
