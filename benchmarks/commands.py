@@ -13,9 +13,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-import numpy as np
 from PIL import Image
 
 from seealike.stimuli.sets import find_images
@@ -33,7 +33,7 @@ name = "categories"
 title = "Scenes"
 [categories]
 images = "scenes"
-trials = 500
+trials = 100
 flash = {{image_ms = 33, mask_ms = 80}}
 """
 STEPS = {
@@ -58,7 +58,7 @@ STEPS = {
 }
 
 
-def extend(source, folder, count, rng):
+def extend(source, folder, count):
     """The source's pictures, and then as many more as it takes: halves of two, joined."""
     paths = list(find_images(source).values())
     folder.mkdir(parents=True)
@@ -66,20 +66,22 @@ def extend(source, folder, count, rng):
         shutil.copy(path, folder)
     pictures = [Image.open(path).copy() for path in paths] if count > len(paths) else []
     for number in range(count - len(paths)):
-        first, second = (pictures[i] for i in rng.choice(len(paths), 2, replace=False))
+        first, second = (
+            pictures[n % len(paths)] for n in (number, 7 * (number // len(paths)) + number + 1)
+        )
         joined, (width, height) = first.convert("RGB"), first.size
-        other = second.resize(first.size).transpose(rng.integers(2))
-        joined.paste(other.crop((0, 0, width // 2 + rng.integers(40), height)))
+        other = second.resize(first.size).transpose(number % 2)
+        joined.paste(other.crop((0, 0, width // 2 + number % 40, height)))
         joined.convert(first.mode).save(folder / f"joined{number}.jpg", quality=90)
 
 
 def prepare(home, scale):
-    data, rng = Path(os.environ["SEEALIKE_DATA"]), np.random.default_rng(0)
-    extend(data / "objects/other", home / "objects", 2000 * scale + 399, rng)
+    data = Path(os.environ["SEEALIKE_DATA"])
+    extend(data / "objects/other", home / "objects", 2000 * scale + 399)
     for name in ("teddy", "butterfly"):
         shutil.copytree(data / "objects" / name, home / name)
     for source in sorted((data / "scenes").iterdir()):
-        extend(source, home / "scenes" / source.name, 134 * scale, rng)
+        extend(source, home / "scenes" / source.name, 134 * scale)
     for name, text in {"ranking": RANKING, "categories": CATEGORIES}.items():
         (home / f"{name}.toml").write_text(text.format(trials=400 * scale))
 
@@ -103,7 +105,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         home = given.keep or Path(scratch)
         if not (home / "categories.toml").exists():
-            prepare(home, given.scale)
+            with ProcessPoolExecutor(1) as pool:  # A command's peak would include this one's.
+                pool.submit(prepare, home, given.scale).result()
         for label in given.labels:
             measure(label, STEPS[label].format(people=142 * given.scale), home)
 
