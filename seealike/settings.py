@@ -9,6 +9,8 @@ import pydantic
 from seealike.errors import InputError, suggestion
 from seealike.files import StrPath, read_text
 
+MAX_BYTES = 5_000_000
+
 
 class Section(pydantic.BaseModel):
     """A table of a settings file. An unknown key is an error, since it is usually a typo."""
@@ -29,6 +31,8 @@ Location = Annotated[Path, pydantic.AfterValidator(_beside_the_file)]
 
 
 def read_toml(path: StrPath) -> dict[str, Any]:
+    if Path(path).stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is too large. A settings file may have {MAX_BYTES // 10**6} MB.")
     try:
         return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:

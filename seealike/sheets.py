@@ -22,8 +22,8 @@ import pandas as pd
 from seealike.errors import InputError, some, suggestion
 from seealike.files import StrPath, atomic, read_text
 
-MAX_BYTES = 400_000_000
-MAX_ROWS = 4_000_000
+MAX_BYTES = 600_000_000
+MAX_ROWS = 6_000_000
 MAX_CELLS = 80_000_000
 TITLE_ROWS = 100
 """The header must be among this many first rows."""

@@ -86,7 +86,7 @@ def cluster(address: str | None) -> Iterator[None]:
         from distributed import Client
     except ImportError:
         raise InputError(
-            "A scheduler needs dask: in seealike's folder, pip install '.[cluster]'."
+            'A scheduler needs dask: in the clone, pip install ".[cluster]".'
         ) from None
     try:
         client = Client(address, set_as_default=False)

@@ -7,11 +7,14 @@ from seealike.cli._tables import given, table_options
 
 
 @click.command("agreement")
-@click.argument("table", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("table", type=click.Path(exists=True, path_type=Path))
 @table_options
 @click.option("--seed", type=click.IntRange(min=0), help="For resampling.  [default: 0]")
 def command(table: Path, out: Path, **options: Any) -> None:
     """Report how far people agree, from a table of rankings or choices."""
+    if table.is_dir() or table.suffix.lower() == ".toml":
+        raise click.UsageError("Give a table. For a study, `seealike export` reports agreement.")
+
     from seealike.analysis.agreement import agreement
 
     report = agreement(table, **given(options))

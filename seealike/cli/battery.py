@@ -42,7 +42,7 @@ def command(
 
     if new:
         files.write_text(file, settings.sample())
-        click.echo(f"Wrote {file}. Set its folders, then run: seealike battery {file} --out DIR")
+        click.echo(f'Wrote {file}. Set its folders, then run: seealike battery "{file}" --out DIR')
         return
     if ctx.get_parameter_source("seed") is click.core.ParameterSource.DEFAULT:
         del options["seed"]  # The file has its own.

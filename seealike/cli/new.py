@@ -12,4 +12,4 @@ def command(task: str, folder: Path, preset: str | None) -> None:
     from seealike.webapp.new import new_study
 
     path = new_study(task, folder, preset)
-    click.echo(f"Wrote {path}. Point it at your images, then run: seealike check {path}")
+    click.echo(f'Wrote {path}. Point it at your images, then run: seealike check "{path}"')

@@ -38,7 +38,7 @@ def get(name: str, **settings: Any) -> "Descriptor":
     if name not in REGISTRY:
         if purpose := _NOT_DESCRIPTORS.get(name.partition("_")[0]):
             raise InputError(f"'{name}' is not a descriptor. {purpose}")
-        hint = suggestion(name.lower(), NAMES)
+        hint = suggestion(name.lower(), [*NAMES, *_NOT_DESCRIPTORS])
         raise InputError(f"There is no model '{name}'.{hint} `seealike models` lists them.")
     module, class_name = REGISTRY[name].split(":")
     source = importlib.import_module(f"{__name__}.descriptors.{module}")

@@ -97,7 +97,7 @@ def _load(name: str, device: str | None) -> _Loaded:
         parts = (_from_timm if name.startswith(("timm:", "timm/")) else _from_hub)(name, device)
     except ModuleNotFoundError as error:
         raise InputError(
-            f"'{name}' needs {error.name}: in seealike's folder, pip install '.[networks]'."
+            f'{name} needs {error.name}: in the clone, pip install ".[networks]".'
         ) from None
     except Exception as error:  # The hub and the two libraries share no narrower base.
         reason = str(error).strip().partition("\n")[0]

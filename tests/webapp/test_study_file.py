@@ -142,3 +142,14 @@ def test_answers_survive_moving_and_renaming_the_study(tmp_path):
     with served(moved) as app:
         Visitor(app).complete()
     assert read_answers(moved).answers["observer"].nunique() == 2
+
+
+def test_a_file_too_large_for_settings_is_refused(run, tmp_path):
+    (tmp_path / "study.toml").write_text("#" * 5_000_001)
+    assert "too large" in run("check", tmp_path, fails=True)
+
+
+def test_commands_point_a_newcomer_onwards(run, tmp_path):
+    run("new", "categories", tmp_path)
+    assert "categories.images: images is not a folder" in run("check", tmp_path, fails=True)
+    assert "seealike export" in run("agreement", tmp_path, "--out", tmp_path / "out", fails=True)

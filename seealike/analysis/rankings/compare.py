@@ -162,7 +162,10 @@ def _paired_tests(panel: Panel, taus: Mapping[str, Floats]) -> Differences:
 
 def _summarise(report: Report, order: list[str], tests: pd.DataFrame, beats_chance: bool) -> None:
     tau = partial(report.results.get, metric="kendall_tau")
-    each = "; ".join(f"{name} {tau(name):.2f}" for name in order[:_MODELS_IN_SUMMARY])
+    each = "; ".join(
+        f"{name}{' (approximate)' * name.startswith('geo_')} {tau(name):.2f}"
+        for name in order[:_MODELS_IN_SUMMARY]
+    )
     rest = len(order) - _MODELS_IN_SUMMARY
     report.summary(
         (

@@ -42,7 +42,9 @@ def connect(app: Flask, url: URL) -> None:
     try:
         db.init_app(app)
     except ModuleNotFoundError:
-        raise InputError("PostgreSQL needs seealike's [postgres] extra.") from None
+        raise InputError(
+            'PostgreSQL needs a driver: in the clone, pip install ".[postgres]".'
+        ) from None
     with app.app_context():
         if on_sqlite:
             Path(str(url.database)).parent.mkdir(parents=True, exist_ok=True, mode=0o700)

@@ -44,7 +44,7 @@ class Materials:
 
     @cached_property
     def images(self) -> pd.DataFrame:
-        images = read_image_set(self.settings.images)
+        images = _image_set("images", self.settings.images)
         known = set(images["truth"])
         _each(self.settings.classes, lambda name: _must_be_class("classes", name, known))
         if self.settings.classes:
@@ -62,7 +62,7 @@ class Materials:
     def _set_apart(self, key: str, source: Path | None) -> pd.DataFrame:
         if source is None:
             return self.images[:0]
-        images = read_image_set(source)
+        images = _image_set(key, source)
         known = set(self.images["truth"])
         if not self.settings.classes:
             _each(list(images["truth"].unique()), lambda name: _must_be_class(key, name, known))
@@ -152,6 +152,13 @@ def read_hierarchy(path: Path) -> dict[str, list[list[str]]]:
 
 def _number(column: object) -> int:
     return int("".join(filter(str.isdecimal, str(column))) or 0)
+
+
+def _image_set(key: str, source: Path) -> pd.DataFrame:
+    try:
+        return read_image_set(source)
+    except InputError as error:
+        raise InputError(*(f"categories.{key}: {problem}" for problem in error.problems)) from None
 
 
 def _must_be_class(key: str, name: str, known: set[str]) -> None:
