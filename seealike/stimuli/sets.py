@@ -37,8 +37,13 @@ def read_image_set(source: StrPath) -> pd.DataFrame:
     `source` is a folder with a subfolder for each class (deeper folders are groups), or a sheet
     of `stimulus, truth[, group]` whose paths count from its own folder.
     """
-    if Path(source).is_file():
-        return _listed_images(Path(source))
+    table = (_listed_images if Path(source).is_file() else _filed_images)(Path(source))
+    if odd := [name for key in ("truth", "group") for name in table[key][respelled(table[key])]]:
+        raise InputError(f"{source} has {some(dict.fromkeys(odd))} in two letter cases. Use one.")
+    return table
+
+
+def _filed_images(source: Path) -> pd.DataFrame:
     images = find_images(source)
     if loose := [name for name in images if "/" not in name]:
         raise InputError(f"{source} needs a subfolder for each class; in none: {some(loose)}.")
@@ -63,8 +68,6 @@ def _listed_images(sheet: Path) -> pd.DataFrame:
     faults = {
         "no such file": ~table["path"].map(Path.is_file).astype(bool),
         "no class for": table["truth"] == "",
-        "a class or group in another letter case than above": respelled(table["truth"])
-        | respelled(table["group"]),
         "listed more than once": table["stimulus"].duplicated(),
     }
     problems = [
