@@ -240,6 +240,7 @@ def test_a_flash_study_shows_its_conditions_and_timing(tmp_path, started):
             answer["flash"] |= {"hertz": 100.0, "dropped": 0, "uncertain": False}
             answer["flash"]["achieved"] = {"fixation": 50, "image": 20, "blank": 30, "mask": 80}
             answer["flash"]["achieved"]["image"] += 10 * (step < 3)
+            answer["resized"] = step == 5  # Counted, but not left out.
             visitor.post("answer", {"step": step, "answer": answer})
         work.run("summary", study, "human")
         owner = Experimenter(app).log_in()

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from seealike import tables
+from seealike.analysis.choices.selection import SPOILED, has_flag
 from seealike.analysis.statistics import items, rank_agreement
 from seealike.webapp.dashboard.progress import histogram
 from seealike.webapp.export import Collected
@@ -21,7 +22,8 @@ def summarise(site: Site, collected: Collected) -> tuple[Json, Json]:
     found = {"by": by, "flashes": _flashes(collected)}
     answers = collected.answers
     if site.task.table == "choices":
-        answers = answers[answers["flags"] == ""]  # As in the reports.
+        for flag in SPOILED:
+            answers = answers[~has_flag(answers, flag)]
     if answers.empty:
         return found, {"headings": [], "rows": []}
     needed = answers.filter([*tables.REQUIRED[tables.task_of(answers)], "kind", "condition"])

@@ -1,4 +1,4 @@
-"""Mechanical Turk, as its workers meet it. The requester's side is in mturk_api."""
+"""Mechanical Turk, as its workers meet it. The requester's side is in paying.mturk."""
 
 from collections.abc import Mapping
 

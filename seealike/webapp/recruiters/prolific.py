@@ -1,4 +1,4 @@
-"""Prolific, as its participants meet it. The researcher's side is in prolific_api."""
+"""Prolific, as its participants meet it. The researcher's side is in paying.prolific."""
 
 from collections.abc import Mapping
 
