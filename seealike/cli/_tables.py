@@ -9,6 +9,10 @@ import click
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
+def is_study(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() == ".toml"
+
+
 def pairs(ctx: click.Context, param: click.Parameter, typed: tuple[str, ...]) -> dict[str, str]:
     """The callback of a repeated option of the form A=B."""
     if wrong := [text for text in typed if "=" not in text]:

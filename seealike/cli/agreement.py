@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from seealike.cli._tables import given, table_options
+from seealike.cli._tables import given, is_study, table_options
 
 
 @click.command("agreement")
@@ -12,7 +12,7 @@ from seealike.cli._tables import given, table_options
 @click.option("--seed", type=click.IntRange(min=0), help="For resampling.  [default: 0]")
 def command(table: Path, out: Path, **options: Any) -> None:
     """Report how far people agree, from a table of rankings or choices."""
-    if table.is_dir() or table.suffix.lower() == ".toml":
+    if is_study(table):
         raise click.UsageError("Give a table. For a study, `seealike export` reports agreement.")
 
     from seealike.analysis.agreement import agreement

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from seealike.cli._models import model_options
-from seealike.cli._tables import FOLDER, given, pairs, table_options
+from seealike.cli._tables import FOLDER, given, is_study, pairs, table_options
 
 
 def _named_folders(
@@ -85,7 +85,7 @@ def command(
     if ctx.get_parameter_source("seed") is click.core.ParameterSource.DEFAULT:
         del options["seed"]  # A study has its own.
     inputs: dict[str, Any] = {"table": source}
-    if source.is_dir() or source.suffix.lower() == ".toml":
+    if is_study(source):
         from seealike.webapp.export import comparison_inputs
 
         inputs = comparison_inputs(source, simulated=options["simulated"])

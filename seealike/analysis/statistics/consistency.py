@@ -60,7 +60,7 @@ def _with_model(people: Answers, model: Answers) -> Both:
         return (Statistic.undefined(NOTHING_SHARED),) * 2
     y = model_correct[rows.item]
     n, *sums = (totals(rows.person, v, rows.sample.people) for v in (None, x, y, x * y))
-    typical, enough = _needed(len(np.unique(rows.item)))
+    typical, enough = _needed(int(np.count_nonzero(totals(rows.item, None, 0))))
     if n[n > 0].mean() < typical:
         return _pooled_with_model(rows, x, y, model)
     found = []
