@@ -19,11 +19,11 @@ import numpy as np
 from sqlalchemy import insert
 
 from seealike.stimuli.drawings import draw_collection
-from seealike.webapp import balance, quality
 from seealike.webapp.app import create_app
 from seealike.webapp.dashboard import jobs, login
-from seealike.webapp.site import open_site
+from seealike.webapp.participation import balance, quality
 from seealike.webapp.storage.tables import STAGES, Answer, Run, db
+from seealike.webapp.study.site import open_site
 from seealike.webapp.tasks.base import Record
 
 STUDY = """\

@@ -18,7 +18,8 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from seealike.analysis import observers
-from seealike.models import kernels, svm
+from seealike.models import kernels
+from seealike.models.classify import svm
 from seealike.stimuli.sets import read_image_set
 
 

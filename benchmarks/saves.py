@@ -23,7 +23,7 @@ import numpy as np
 from seealike.webapp import server
 from seealike.webapp.export import read_answers
 from seealike.webapp.simulate import Client, Crowd
-from seealike.webapp.study import load_study
+from seealike.webapp.study.file import load_study
 from tests.webapp.studies import ranking_study
 
 PARTICIPANTS, TRIALS, ROUNDS = 50, 100, 3

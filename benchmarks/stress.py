@@ -32,8 +32,8 @@ from seealike.stimuli.drawings import draw_collection
 from seealike.webapp.dashboard.login import new_password
 from seealike.webapp.export import read_answers
 from seealike.webapp.simulate import Client, Crowd
-from seealike.webapp.site import open_site
-from seealike.webapp.study import load_study
+from seealike.webapp.study.file import load_study
+from seealike.webapp.study.site import open_site
 from tests.webapp.faults import Server, survive
 from tests.webapp.postgres import private_server
 from tests.webapp.studies import ranking_study

@@ -9,7 +9,7 @@ from seealike import tables
 from seealike.analysis.opening import open_report
 from seealike.analysis.rankings.panel import Panel, Pictures
 from seealike.analysis.report.document import Report
-from seealike.errors import InputError, some
+from seealike.errors import InputError, first_few
 from seealike.files import StrPath
 
 
@@ -64,4 +64,4 @@ def compare(
 
 def _refuse(options: set[str], task: str) -> None:
     if options:
-        raise InputError(f"These options do not apply to {task}: {some(sorted(options))}.")
+        raise InputError(f"These options do not apply to {task}: {first_few(sorted(options))}.")

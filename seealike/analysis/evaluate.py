@@ -9,12 +9,12 @@ from seealike.analysis.choices import sections
 from seealike.analysis.protocols import Folds, Protocol, Whole
 from seealike.analysis.report.document import Report
 from seealike.analysis.statistics import choices
-from seealike.errors import InputError, some
-from seealike.models import svm
+from seealike.errors import InputError, first_few
+from seealike.models.classify import svm
 from seealike.models.descriptors.base import Descriptor
 from seealike.models.networks import Network
-from seealike.sheets import write_csv
 from seealike.stimuli.conditions import ORIGINAL
+from seealike.tables.sheets import write_csv
 
 _MODELS_IN_SUMMARY = 6
 
@@ -40,7 +40,7 @@ def evaluate(
     training = observers.image_table(images)
     asked = training if tests is None else observers.image_table(tests)
     if unknown := sorted(set(asked["truth"]) - set(training["truth"])):
-        raise InputError(f"No training image is in the test classes {some(unknown)}.")
+        raise InputError(f"No training image is in the test classes {first_few(unknown)}.")
     if condition or test_conditions:
         training = training.assign(transform=condition)
         asked = pd.concat(

@@ -14,12 +14,12 @@ from seealike.analysis import plans
 from seealike.analysis.protocols import Folds, Protocol, Whole
 from seealike.errors import InputError
 from seealike.files import StrPath
-from seealike.models import extraction
+from seealike.models.classify.readout import Answers, Readout
 from seealike.models.descriptors.base import LEARNING_IMAGES, Descriptor
+from seealike.models.features import extraction
+from seealike.models.features.own import Function
 from seealike.models.geometry.base import Source as Maps
 from seealike.models.geometry.supplied import SuppliedMaps
-from seealike.models.own import Function
-from seealike.models.readout import Answers, Readout
 from seealike.stimuli.decoding import Pixels
 from seealike.stimuli.sets import read_image_set
 

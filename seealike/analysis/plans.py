@@ -11,13 +11,13 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from seealike.analysis.protocols import Design, Protocol, Split, Whole, vocabulary_samples
-from seealike.errors import InputError, some
+from seealike.errors import InputError, first_few
 from seealike.files import StrPath
-from seealike.models import cache
+from seealike.models.classify.folds import Indices
+from seealike.models.classify.readout import Fit
 from seealike.models.descriptors.base import LEARNING_IMAGES
-from seealike.models.extraction import View, fingerprints
-from seealike.models.folds import Indices
-from seealike.models.readout import Fit
+from seealike.models.features import cache
+from seealike.models.features.extraction import View, fingerprints
 from seealike.stimuli import conditions, duplicates
 from seealike.stimuli.sets import find_images
 
@@ -57,7 +57,9 @@ def plan(
     class alone."""
     classes, names = pd.factorize(images["truth"].astype(str), sort=True)
     if len(names) < 2:
-        raise InputError(f"Training needs at least two classes, and has {some(names) or 'none'}.")
+        raise InputError(
+            f"Training needs at least two classes, and has {first_few(names) or 'none'}."
+        )
     if tests.empty:
         raise InputError("There are no images to test on.")
     sources = tests["source"].fillna(tests["path"]) if "source" in tests else tests["path"]
@@ -170,7 +172,8 @@ def _check(design: Design, splits: Sequence[Split], protocol: Protocol) -> None:
     if untrained:
         reason = "none is left" if isinstance(protocol, Whole) else "a class needs two or more"
         raise InputError(
-            f"Too few different pictures of {some(sorted(untrained))}: no image is both trained "
+            f"Too few different pictures of {first_few(sorted(untrained))}: no image is both "
+            "trained "
             f"and tested on, duplicates count as one, and {reason}."
         )
     if not any(len(test) for _, test in splits):

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seealike.errors import InputError, some
-from seealike.models.folds import Indices, deal
+from seealike.errors import InputError, first_few
+from seealike.models.classify.folds import Indices, deal
 
 SAMPLE_SIZE = 100
 """The most images that one vocabulary is learned from."""
@@ -89,7 +89,8 @@ class PerClass:
         sizes = zip(design.names, design.sizes(), strict=True)
         if small := [f"{name} has {size}" for name, size in sizes if size < needed]:
             raise InputError(
-                f"Training on {self.train} a class needs {needed} images in each: {some(small)}."
+                f"Training on {self.train} a class needs {needed} images in each: "
+                f"{first_few(small)}."
             )
         quotas = np.full(len(design.names), self.train)
         return [_drawn(design, quotas, self.test, turn % 2, rng) for turn in range(self.repeats)]

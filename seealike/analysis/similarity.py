@@ -8,7 +8,7 @@ import pandas as pd
 from seealike.analysis.report import boosting as views
 from seealike.analysis.report.document import Report
 from seealike.analysis.statistics import detection
-from seealike.errors import InputError, some
+from seealike.errors import InputError, first_few
 from seealike.files import StrPath
 from seealike.models.boosting import (
     VARIANTS,
@@ -105,7 +105,7 @@ def _usable(pictures: pd.DataFrame, report: Report) -> pd.DataFrame:
     blank = np.array([each.blank for each in pictures["features"]])
     if blank.any():
         report.summary(
-            f"No object was found in {some(pictures['stimulus'][blank])}. "
+            f"No object was found in {first_few(pictures['stimulus'][blank])}. "
             "Such pictures are left out of training, and their scores mean nothing."
         )
     if not training.any():
@@ -118,7 +118,7 @@ def _usable(pictures: pd.DataFrame, report: Report) -> pd.DataFrame:
     if also_target.any():
         report.summary(
             "Left out of the negatives, because they are also targets: "
-            f"{some(pictures['stimulus'][also_target])}."
+            f"{first_few(pictures['stimulus'][also_target])}."
         )
     return pictures.assign(group=groups)[~(also_target | (training & blank))]
 

@@ -8,7 +8,7 @@ import click
 @click.option("--out", metavar="DIR", type=Path, required=True, help="Gets one new, dated file.")
 def command(study: Path, out: Path) -> None:
     """Copy a study's database into one file. It is safe while serving."""
-    from seealike.webapp.backup import backup
+    from seealike.webapp.storage.backup import backup
 
     file, counts = backup(study, out)
     click.echo(f"Wrote {file}: {counts['runs']:,} runs, {counts['answers']:,} answers.")

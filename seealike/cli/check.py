@@ -10,7 +10,7 @@ import click
 def command(study: Path, texts: bool) -> None:
     """List every problem in a study file and its images."""
     from seealike.webapp.check import check
-    from seealike.webapp.study import load_study
+    from seealike.webapp.study.file import load_study
 
     if texts:
         click.echo("[texts]")

@@ -15,7 +15,7 @@ def command(folder: Path, no_serve: bool, port: int) -> None:
     click.echo("Drawing the pictures...")
     from seealike.webapp import server
     from seealike.webapp.demo import DEMOS
-    from seealike.webapp.study import load_study
+    from seealike.webapp.study.file import load_study
 
     studies = [demo.create(folder) for demo in DEMOS]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the server stops with us.

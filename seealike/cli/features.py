@@ -23,7 +23,7 @@ def command(
     """Save one model's features for a folder or list of images."""
     from seealike import work
     from seealike.analysis import observers
-    from seealike.models.own import save_features
+    from seealike.models.features.own import save_features
 
     if out.suffix.lower() != ".npz":
         raise click.BadParameter("The file's name must end in .npz.", param_hint="--out")

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from seealike.webapp.recruiters.paying.campaign import Campaign
     from seealike.webapp.recruiters.paying.platform import Listing, Submission
     from seealike.webapp.recruiters.paying.review import Review
-    from seealike.webapp.site import Site
+    from seealike.webapp.study.site import Site
 
 _study = click.argument("study", type=Path)
 _yes = click.option("--yes", is_flag=True, help="Show the total, but do not ask.")
@@ -22,7 +22,7 @@ def command() -> None:
 
 
 def _site(study: Path) -> "Site":
-    from seealike.webapp.site import open_site
+    from seealike.webapp.study.site import open_site
 
     return click.get_current_context().with_resource(open_site(study))
 
@@ -81,7 +81,7 @@ def link(study: Path, count: int) -> None:
 @click.option("--out", metavar="FILE.csv", type=Path, required=True)
 def list_people(study: Path, out: Path) -> None:
     """Write each platform id beside its run, for paying or crediting by hand."""
-    from seealike.sheets import write_csv
+    from seealike.tables.sheets import write_csv
     from seealike.webapp.recruiters.paying.study import people
 
     table = people(_site(study))

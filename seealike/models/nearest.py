@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seealike.models.compiled import compiled
-from seealike.models.simd import LANES, add_pair_products, load, splat, store, whole
+from seealike.models._numeric.compiled import compiled
+from seealike.models._numeric.simd import LANES, add_pair_products, load, splat, store, whole
 
 Integers = NDArray[np.int32]
 

@@ -6,8 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seealike.models.compiled import compiled
-from seealike.models.simd import LANES, fma, load, load_number, splat, store, transpose, whole
+from seealike.models._numeric.compiled import compiled
+from seealike.models._numeric.simd import (
+    LANES,
+    fma,
+    load,
+    load_number,
+    splat,
+    store,
+    transpose,
+    whole,
+)
 
 Floats = NDArray[np.float32]
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from seealike.models.compiled import compiled
+from seealike.models._numeric.compiled import compiled
 from seealike.models.nearest import ByteWords
 from seealike.models.resizing import Floats
 from seealike.models.word_search import FloatWords

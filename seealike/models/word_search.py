@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seealike.models.compiled import compiled
-from seealike.models.resizing import Floats
-from seealike.models.simd import (
+from seealike.models._numeric.compiled import compiled
+from seealike.models._numeric.simd import (
     LANES,
     fma,
     greatest_lane,
@@ -30,6 +29,7 @@ from seealike.models.simd import (
     transpose,
     where_below,
 )
+from seealike.models.resizing import Floats
 
 AXES = 8
 _BLOCK = 4

@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from seealike.errors import InputError, some, suggestion
+from seealike.errors import InputError, first_few, suggestion
 from seealike.files import StrPath
 from seealike.stimuli import transforms
 from seealike.stimuli.decoding import MAX_PIXELS, ImageLike, Pixels, decode
@@ -85,9 +85,9 @@ def counterparts(stimuli: Iterable[str], folder: StrPath) -> dict[str, Path]:
     matches = {name: [images[name]] if name in images else alike[_stem(name)] for name in stimuli}
     problems = []
     if missing := [name for name, paths in matches.items() if not paths]:
-        problems.append(f"{folder} has no version of {some(missing)}.")
+        problems.append(f"{folder} has no version of {first_few(missing)}.")
     if doubled := [name for name, paths in matches.items() if len(paths) > 1]:
-        problems.append(f"{folder} has more than one version of {some(doubled)}.")
+        problems.append(f"{folder} has more than one version of {first_few(doubled)}.")
     if problems:
         raise InputError(*problems)
     return {name: paths[0] for name, paths in matches.items()}

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from seealike.errors import InputError, some
+from seealike.errors import InputError, first_few
 from seealike.files import StrPath
-from seealike.sheets import read_sheet, respelled
+from seealike.tables.sheets import read_sheet, respelled
 
 SUFFIXES = frozenset(
     ".avif .bmp .gif .heic .jfif .jpe .jpeg .jpg .pbm .pgm .png .ppm .tif .tiff .webp".split()  # noqa: SIM905
@@ -39,14 +39,16 @@ def read_image_set(source: StrPath) -> pd.DataFrame:
     """
     table = (_listed_images if Path(source).is_file() else _filed_images)(Path(source))
     if odd := [name for key in ("truth", "group") for name in table[key][respelled(table[key])]]:
-        raise InputError(f"{source} has {some(dict.fromkeys(odd))} in two letter cases. Use one.")
+        raise InputError(
+            f"{source} has {first_few(dict.fromkeys(odd))} in two letter cases. Use one."
+        )
     return table
 
 
 def _filed_images(source: Path) -> pd.DataFrame:
     images = find_images(source)
     if loose := [name for name in images if "/" not in name]:
-        raise InputError(f"{source} needs a subfolder for each class; in none: {some(loose)}.")
+        raise InputError(f"{source} needs a subfolder for each class; in none: {first_few(loose)}.")
     rows = [
         (name, name.split("/")[0], "/".join(name.split("/")[1:-1]), path)
         for name, path in images.items()
@@ -71,7 +73,7 @@ def _listed_images(sheet: Path) -> pd.DataFrame:
         "listed more than once": table["stimulus"].duplicated(),
     }
     problems = [
-        f"{sheet}: {fault}: {some(table['stimulus'][rows])}."
+        f"{sheet}: {fault}: {first_few(table['stimulus'][rows])}."
         for fault, rows in faults.items()
         if rows.any()
     ]

@@ -5,12 +5,13 @@ from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
 from seealike.files import StrPath
-from seealike.webapp import dashboard, participant, quality
-from seealike.webapp.saving import Saver
-from seealike.webapp.shortcut import with_quick_saves
-from seealike.webapp.site import bare_app, current_site
+from seealike.webapp import dashboard
+from seealike.webapp.participation import quality, routes
+from seealike.webapp.participation.saving import Saver
+from seealike.webapp.participation.shortcut import with_quick_saves
 from seealike.webapp.storage.tables import db
-from seealike.webapp.study import load_study
+from seealike.webapp.study.file import load_study
+from seealike.webapp.study.site import bare_app, current_site
 
 
 def create_app(path: StrPath) -> Flask:
@@ -26,9 +27,9 @@ def create_app(path: StrPath) -> Flask:
             db.engine.dispose()
             raise
         saver = app.extensions["saver"] = Saver(app, site)
-    app.config["MAX_CONTENT_LENGTH"] = participant.MAX_REQUEST_BYTES
+    app.config["MAX_CONTENT_LENGTH"] = routes.MAX_REQUEST_BYTES
     app.wsgi_app = with_quick_saves(app.wsgi_app, saver)  # type: ignore[assignment,method-assign]
-    app.register_blueprint(participant.pages)
+    app.register_blueprint(routes.pages)
     dashboard.install(app)
     origins = " ".join(["'self'", *site.recruiter.frame_origins])
 
@@ -46,7 +47,7 @@ def create_app(path: StrPath) -> Flask:
     def protect(response: Response) -> Response:
         if response.content_type == "application/json":
             return response
-        framers = origins if request.blueprint == participant.pages.name else "'none'"
+        framers = origins if request.blueprint == routes.pages.name else "'none'"
         response.headers.setdefault(
             "Content-Security-Policy",
             "default-src 'self'; img-src 'self' blob: data:; base-uri 'none'; "

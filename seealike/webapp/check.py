@@ -5,8 +5,8 @@ import os
 from seealike.errors import InputError
 from seealike.files import StrPath
 from seealike.webapp.recruiters import recruiter_for
-from seealike.webapp.site import has_database, inputs_of, open_site
-from seealike.webapp.study import read_study
+from seealike.webapp.study.file import read_study
+from seealike.webapp.study.site import has_database, inputs_of, open_site
 
 
 def check(path: StrPath) -> list[str]:

@@ -10,13 +10,13 @@ import pandas as pd
 from seealike.analysis.compare import compare
 from seealike.errors import InputError
 from seealike.files import StrPath, write_text
-from seealike.sheets import write_csv
 from seealike.stimuli.drawings import draw_collection, draw_scenes
-from seealike.webapp import quality
+from seealike.tables.sheets import write_csv
 from seealike.webapp.export import comparison_inputs
 from seealike.webapp.new import study_text
+from seealike.webapp.participation import quality
 from seealike.webapp.simulate import simulate
-from seealike.webapp.site import open_site
+from seealike.webapp.study.site import open_site
 
 _SEED = 1
 _TRAITS = "simulated-traits.csv"

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from seealike.errors import InputError, some, suggestion
+from seealike.errors import InputError, first_few, suggestion
 from seealike.files import StrPath, write_text
-from seealike.webapp import texts
 from seealike.webapp.recruiters.settings import template as recruiting
-from seealike.webapp.study import name_from
+from seealike.webapp.study import texts
+from seealike.webapp.study.file import name_from
 from seealike.webapp.tasks import task_class
 
 _QUALITY = """\
@@ -35,7 +35,7 @@ def study_text(task: str, name: str, preset: str | None = None) -> str:
     kind = task_class(task)
     preset = preset or next(iter(kind.presets))
     if preset not in kind.presets:
-        known = some(kind.presets, 20)
+        known = first_few(kind.presets, 20)
         raise InputError(f"The presets are {known}.{suggestion(preset, kind.presets)}")
     words = {**texts.COMMON, **kind.texts}
     shown = [key for key in ("consent", "instructions", "debrief") if key in words]

@@ -7,7 +7,7 @@ from pathlib import Path
 from PIL import Image
 
 from seealike.files import atomic
-from seealike.webapp.study import Study
+from seealike.webapp.study.file import Study
 from seealike.webapp.tasks.base import Layout
 from seealike.work import parallel_map
 

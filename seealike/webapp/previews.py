@@ -5,8 +5,8 @@ import secrets
 import numpy as np
 from itsdangerous import BadSignature, URLSafeTimedSerializer
 
-from seealike.webapp.joining import Refusal
-from seealike.webapp.site import Site
+from seealike.webapp.participation.joining import Refusal
+from seealike.webapp.study.site import Site
 from seealike.webapp.tasks.base import Record
 
 PREFIX = "preview."

@@ -24,8 +24,8 @@ from seealike.errors import InputError
 from seealike.files import StrPath
 from seealike.webapp import dashboard, pictures
 from seealike.webapp.app import create_app
-from seealike.webapp.site import database_url, open_site
-from seealike.webapp.study import Study, load_study
+from seealike.webapp.study.file import Study, load_study
+from seealike.webapp.study.site import database_url, open_site
 
 _THREADS = 8
 

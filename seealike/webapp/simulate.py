@@ -15,9 +15,9 @@ import numpy as np
 from seealike.errors import InputError
 from seealike.files import StrPath
 from seealike.webapp import pictures, server
-from seealike.webapp.joining import simulation_key
-from seealike.webapp.site import digest, inputs_of
-from seealike.webapp.study import Study, load_study
+from seealike.webapp.participation.joining import simulation_key
+from seealike.webapp.study.file import Study, load_study
+from seealike.webapp.study.site import digest, inputs_of
 from seealike.webapp.tasks.base import Json
 from seealike.work import progress
 

@@ -8,8 +8,8 @@ from seealike.analysis.battery import Battery, datasets, plan, settings
 from seealike.analysis.battery.ranking import Ranking
 from seealike.analysis.statistics.choices import Scores, score
 from seealike.errors import InputError
-from seealike.models import extraction
 from seealike.models.descriptors.base import Descriptor
+from seealike.models.features import extraction
 from seealike.stimuli.sets import read_image_set
 from tests.analysis.choice_worlds import World
 from tests.image_sets import blotches, mean_colour, tinted_set

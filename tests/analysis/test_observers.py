@@ -9,8 +9,9 @@ from seealike import models, tables, work
 from seealike.analysis import observers
 from seealike.analysis.protocols import Folds, Halves
 from seealike.errors import InputError
-from seealike.models import extraction, readout
+from seealike.models.classify import readout
 from seealike.models.descriptors.base import LearnedDescriptor
+from seealike.models.features import extraction
 from seealike.stimuli.sets import read_image_set
 from tests.image_sets import blotches, mean_colour, tinted_set
 

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from seealike.errors import InputError
-from seealike.models import cache
+from seealike.models.features import cache
 from tests.image_sets import blotches
 
 

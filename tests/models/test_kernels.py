@@ -3,7 +3,7 @@ import pytest
 
 from seealike.errors import InputError
 from seealike.models import kernels
-from seealike.models.grams import Gram
+from seealike.models.classify.grams import Gram
 
 
 def pairwise(term, X, Y):

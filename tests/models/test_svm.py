@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from sklearn.svm import SVC
 
-from seealike.models import kernels, svm
-from seealike.models.readout import combination_weights
+from seealike.models import kernels
+from seealike.models.classify import svm
+from seealike.models.classify.readout import combination_weights
 
 
 def problem(sizes, seed=0, apart=0.5):

@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from seealike import __version__
-from seealike.webapp import quality
 from seealike.webapp.dashboard.login import new_password
 from seealike.webapp.export import export
+from seealike.webapp.participation import quality
 from seealike.webapp.recruiters.records import LedgerEntry
-from seealike.webapp.site import open_site
 from seealike.webapp.storage.tables import db
+from seealike.webapp.study.site import open_site
 from tests.webapp.categories.studies import FLASH, write_study
 from tests.webapp.studies import Visitor, ranking_study, served
 

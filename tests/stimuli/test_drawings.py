@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from seealike.models.cache import duplicate_groups
+from seealike.models.features.cache import duplicate_groups
 from seealike.stimuli.decoding import decode
 from seealike.stimuli.drawings import draw_collection, draw_scenes
 from seealike.stimuli.drawings.collection import KINDS

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image, ImageEnhance
 
 from seealike.errors import InputError
-from seealike.models.cache import duplicate_groups
+from seealike.models.features.cache import duplicate_groups
 from seealike.stimuli import duplicates
 from seealike.stimuli.sets import find_images
 from tests.image_sets import blotches

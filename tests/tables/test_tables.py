@@ -8,9 +8,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from seealike import sheets, tables
+from seealike import tables
 from seealike.errors import InputError
 from seealike.files import read_text
+from seealike.tables import sheets
 
 CHOICES = """\
 observer,stimulus,truth,response,weight,rt_ms

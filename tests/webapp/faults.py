@@ -15,7 +15,7 @@ from seealike.errors import InputError
 from seealike.webapp import server
 from seealike.webapp.export import read_answers
 from seealike.webapp.simulate import Client, Crowd
-from seealike.webapp.study import load_study
+from seealike.webapp.study.file import load_study
 
 
 class Server:

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from sqlalchemy import select, update
 
-from seealike.webapp import quality
 from seealike.webapp.export import read_answers
+from seealike.webapp.participation import quality
 from seealike.webapp.storage.tables import Answer, Run, db
 from tests.webapp.studies import Visitor, ranking_study, served
 

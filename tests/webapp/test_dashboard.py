@@ -12,8 +12,8 @@ from seealike.webapp import export
 from seealike.webapp.dashboard import jobs, login, work
 from seealike.webapp.dashboard.progress import histogram
 from seealike.webapp.dashboard.records import Login
-from seealike.webapp.site import current_site
 from seealike.webapp.storage.tables import db
+from seealike.webapp.study.site import current_site
 from tests.webapp.categories.studies import FLASH, write_study
 from tests.webapp.studies import Visitor, ranking_study, served
 

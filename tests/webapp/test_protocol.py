@@ -12,8 +12,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import func, select
 
-from seealike.webapp import participant, previews
+from seealike.webapp import previews
 from seealike.webapp.export import read_answers
+from seealike.webapp.participation import routes as participant
 from seealike.webapp.storage.tables import Answer, Base, Run, db
 from tests.webapp.studies import Visitor, ranking_study, served
 

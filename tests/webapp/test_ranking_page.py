@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 
 from seealike.webapp import server
 from seealike.webapp.export import read_answers
-from seealike.webapp.quality import participants
-from seealike.webapp.site import open_site
+from seealike.webapp.participation.quality import participants
+from seealike.webapp.study.site import open_site
 from tests.webapp.studies import ranking_study
 
 MARKUP = "<img src=x onerror=alert(1)> $&"

@@ -10,8 +10,8 @@ from scipy.sparse.csgraph import connected_components
 from seealike.errors import InputError
 from seealike.webapp.app import create_app
 from seealike.webapp.export import read_answers
-from seealike.webapp.study import load_study
-from seealike.webapp.tasks.ranking_design import connected_trials, fewest_connected
+from seealike.webapp.study.file import load_study
+from seealike.webapp.tasks.ranking.design import connected_trials, fewest_connected
 from tests.webapp.studies import Visitor, ranking_study, served, write_pictures
 
 

@@ -12,8 +12,8 @@ from sqlalchemy import select
 from seealike.errors import InputError
 from seealike.webapp import server
 from seealike.webapp.simulate import Client
-from seealike.webapp.site import open_site
 from seealike.webapp.storage.tables import Answer, Base, Run, Tally, db
+from seealike.webapp.study.site import open_site
 from tests.webapp.studies import ranking_study
 
 

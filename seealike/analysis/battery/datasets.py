@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from seealike import tables
 from seealike.analysis.battery.settings import DataSet
 from seealike.analysis.choices.pictures import locate
-from seealike.errors import InputError, some, suggestion
-from seealike.models import cache
+from seealike.errors import InputError, first_few, suggestion
+from seealike.models.features import cache
 from seealike.stimuli.sets import find_images, read_image_set
 
 VOCABULARY_IMAGES = 120
@@ -151,7 +151,7 @@ def _chosen_classes(
     renamed = classes if isinstance(classes, dict) else {old: old for old in classes}
     problems = [
         f"{name}.classes: there is no class '{old}'."
-        + (suggestion(old, present.values()) or f" There are: {some(present.values(), 15)}.")
+        + (suggestion(old, present.values()) or f" There are: {first_few(present.values(), 15)}.")
         for old in renamed.values()
         if _key(old) not in present
     ]

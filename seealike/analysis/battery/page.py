@@ -18,7 +18,7 @@ from seealike.analysis.report import style
 from seealike.analysis.report.document import Report
 from seealike.analysis.statistics.choices import Scores
 from seealike.analysis.statistics.results import HUMANS, Estimate
-from seealike.errors import some
+from seealike.errors import first_few
 from seealike.stimuli.conditions import ORIGINAL
 
 if TYPE_CHECKING:
@@ -118,7 +118,7 @@ def _add_data(report: Report, battery: "Battery", outcomes: Sequence[Outcome]) -
     table = pd.DataFrame(rows).astype({"classes_in_paper": "Int64"})
     report.table("data", table, "What was run.", shown=sections.headed(table.iloc[:, :-1]))
     for protocol, names in table.groupby("protocol", sort=False)["data_set"]:
-        report.text(f"{some(names, 20)}: {protocol}.")
+        report.text(f"{first_few(names, 20)}: {protocol}.")
     if battery.set_aside:
         report.text(
             f"A further {len(battery.set_aside)} images were set aside to learn visual words from. "
@@ -256,7 +256,8 @@ def _add_table_2(
             )
     if ranking.likeness:
         parts = (
-            f"test {test} ({some(used, 20)})" for test, used in sorted(ranking.likeness.items())
+            f"test {test} ({first_few(used, 20)})"
+            for test, used in sorted(ranking.likeness.items())
         )
         report.text(
             f"The similarity rank is the mean over {'; '.join(parts)}. The paper's is over all "
@@ -286,4 +287,4 @@ def _draw_against_published(figure: Figure, table: pd.DataFrame) -> None:
 
 def _tests(merits: Merits) -> str:
     *others, last = sorted(merits)
-    return f"tests {some(others)} and {last}" if others else f"test {last}"
+    return f"tests {first_few(others)} and {last}" if others else f"test {last}"

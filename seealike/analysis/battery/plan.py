@@ -9,7 +9,7 @@ from seealike.analysis.battery.datasets import Data, versions
 from seealike.analysis.battery.settings import TITLES, BatteryFile
 from seealike.analysis.choices.pictures import Viewing
 from seealike.analysis.protocols import Folds, Halves, PerClass, Protocol
-from seealike.errors import some
+from seealike.errors import first_few
 from seealike.stimuli.conditions import ORIGINAL
 
 TESTS = {
@@ -153,7 +153,8 @@ def _photographs_and_drawings(
         if differing:
             missing.append(
                 "Transfer between photographs and drawings needs the same classes in both, but "
-                f"these are in only one: {some(sorted(differing), 12)}. Rename them with `classes`."
+                f"these are in only one: {first_few(sorted(differing), 12)}. Rename them with "
+                "`classes`."
             )
     if photos:
         names = [
@@ -183,7 +184,8 @@ def _curve(name: str, data: Data, settings: BatteryFile, missing: list[str]) -> 
     sizes = sorted({size for size in settings.curve_sizes if size < smallest})
     if skipped := sorted(set(settings.curve_sizes) - set(sizes)):
         missing.append(
-            f"{TITLES[name]}: training on {some(skipped)} images a class was skipped, since the "
+            f"{TITLES[name]}: training on {first_few(skipped)} images a class was skipped, since "
+            "the "
             f"smallest class has {smallest}."
         )
     for size in sizes:

@@ -10,7 +10,7 @@ from seealike.analysis.report.document import Report
 from seealike.analysis.statistics import choices, items
 from seealike.analysis.statistics.results import HUMANS
 from seealike.files import StrPath
-from seealike.sheets import write_workbook
+from seealike.tables.sheets import write_workbook
 
 BETWEEN_PEOPLE = ("error_consistency", "error_consistency_max", "confusion_r", "item_r")
 GALLERY = 12

@@ -14,7 +14,7 @@ from seealike.analysis.report import style
 from seealike.analysis.report.document import Report, p_text
 from seealike.analysis.statistics import choices, items
 from seealike.analysis.statistics.results import HUMANS, holm
-from seealike.errors import InputError, some
+from seealike.errors import InputError, first_few
 from seealike.files import StrPath
 
 IN_SUMMARY = 2
@@ -94,7 +94,7 @@ def _with_models(
     taken = set(table["observer"].unique()) | {HUMANS}
     if doubled := sorted(taken.intersection(observers.names(models))):
         raise InputError(
-            f"The table already has observers called {some(doubled)}. "
+            f"The table already has observers called {first_few(doubled)}. "
             "Leave them out of --models, or rename them in the table."
         )
     people = table[table["kind"].ne("model")]

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 import pandas as pd
 
 from seealike.analysis.statistics.items import ITEM
-from seealike.errors import InputError, some
+from seealike.errors import InputError, first_few
 from seealike.files import StrPath
 from seealike.stimuli import conditions
 from seealike.stimuli.decoding import Pixels
@@ -90,7 +90,8 @@ class Viewing:
 def require_known_conditions(items: pd.DataFrame) -> None:
     if unknown := sorted(set(items["condition"][items["transform"].isna()])):
         raise InputError(
-            f"Models must see what people saw, but these conditions are unknown: {some(unknown)}. "
+            "Models must see what people saw, but these conditions are unknown: "
+            f"{first_few(unknown)}. "
             f"Say what each one means, as in --means '{unknown[-1]}=rotate90', or "
             f"--means '{unknown[-1]}=original' if the files already show it."
         )

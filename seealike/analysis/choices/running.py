@@ -10,7 +10,7 @@ from seealike.analysis.choices import pictures
 from seealike.analysis.choices.selection import plural
 from seealike.analysis.protocols import Folds, Halves, Whole
 from seealike.analysis.report.document import Report
-from seealike.errors import InputError, some
+from seealike.errors import InputError, first_few
 from seealike.files import StrPath
 from seealike.stimuli.sets import read_image_set
 
@@ -42,11 +42,14 @@ def answers(
     if tests.empty:
         raise InputError(
             f"None of the table's stimuli is among the images. The table has "
-            f"{some(people['stimulus'].unique(), 2)}; the images are {some(images['stimulus'], 2)}."
+            f"{first_few(people['stimulus'].unique(), 2)}; the images are "
+            f"{first_few(images['stimulus'], 2)}."
         )
     pictures.require_known_conditions(tests)
     if absent := sorted(set(people["stimulus"].unique()) - set(tests["stimulus"]) - {""}):
-        report.note(f"{plural(len(absent), 'image')} that people saw had no file: {some(absent)}.")
+        report.note(
+            f"{plural(len(absent), 'image')} that people saw had no file: {first_few(absent)}."
+        )
 
     protocol: Folds | Halves | Whole
     if train is None:
@@ -78,7 +81,7 @@ def approximations(models: observers.Models) -> list[str]:
     """A sentence naming the models that only approximate their originals, if there are any."""
     teams = observers.resolve(models)
     names = [name for name, team in teams.items() if any(model.approximate for model in team)]
-    return [f"Approximate versions of their originals: {some(names, 10)}."] if names else []
+    return [f"Approximate versions of their originals: {first_few(names, 10)}."] if names else []
 
 
 def _in_classes(images: pd.DataFrame, classes: dict[str, str]) -> pd.DataFrame:
@@ -88,4 +91,4 @@ def _in_classes(images: pd.DataFrame, classes: dict[str, str]) -> pd.DataFrame:
 
 def _require_classes(images: pd.DataFrame, classes: dict[str, str], what: str) -> None:
     if missing := sorted(set(classes.values()) - set(images["truth"])):
-        raise InputError(f"These classes of the table are not among {what}: {some(missing)}.")
+        raise InputError(f"These classes of the table are not among {what}: {first_few(missing)}.")

@@ -9,7 +9,7 @@ from seealike.analysis.report.document import Report
 from seealike.analysis.statistics.choices import prepared
 from seealike.analysis.statistics.items import ITEM
 from seealike.analysis.statistics.results import HUMANS
-from seealike.errors import InputError, some
+from seealike.errors import InputError, first_few
 
 SPOILED = {
     "mistimed": "not shown for exactly the planned frames",
@@ -50,7 +50,7 @@ def usable_trials(table: pd.DataFrame, keep_flagged: bool = False) -> Selection:
     people = table[human & ~spoiled]
     if people.empty:
         raise InputError(
-            f"All {spoiled.sum():,} trials are flagged ({some(flags)}). "
+            f"All {spoiled.sum():,} trials are flagged ({first_few(flags)}). "
             "Pass --keep-flagged to analyse them anyway."
             if spoiled.any()
             else "The table has no answers from people."
@@ -69,7 +69,7 @@ def usable_trials(table: pd.DataFrame, keep_flagged: bool = False) -> Selection:
             + (f", and with them {plural(lost, 'participant')}." if lost else ".")
         ]
     if kept := [f"{n:,} {flag}" for flag, n, out in counts.itertuples(index=False) if not out]:
-        sentences.append(f"Flagged but kept: {some(kept, 10)}.")
+        sentences.append(f"Flagged but kept: {first_few(kept, 10)}.")
     if timeouts := people["weight"][people["response"].eq("")].sum():
         sentences.append(
             f"{plural(timeouts, 'timeout')}: wrong in accuracy and error consistency; left out of "
@@ -105,7 +105,8 @@ def matched(table: pd.DataFrame) -> Selection:
     for problem, observer, names in lists.reset_index().itertuples(index=False):
         alike.setdefault((problem, names), []).append(observer)
     notes = [
-        f"{some(observers)}: {problem} ({len(names):,}): {some(names)}. See mismatches.csv."
+        f"{first_few(observers)}: {problem} ({len(names):,}): {first_few(names)}. See "
+        "mismatches.csv."
         for (problem, names), observers in alike.items()
     ]
     rows = pd.concat(kept, ignore_index=True)

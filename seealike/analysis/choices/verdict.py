@@ -7,7 +7,7 @@ from seealike.analysis.choices.sections import overall, ranked, shown, tests_of
 from seealike.analysis.report.document import p_text
 from seealike.analysis.statistics.choices import Scores
 from seealike.analysis.statistics.results import ALPHA, HUMANS, Estimate
-from seealike.errors import some
+from seealike.errors import first_few
 
 LIKENESS = {
     "error_consistency": "error consistency (erring on the same images, beyond chance)",
@@ -62,7 +62,7 @@ def _on_lead(tests: pd.DataFrame, values: dict[str, Estimate]) -> list[str]:
     sentences = [f"{lead} {real}: {Estimate(gap, low, high)}, {_p(p)}."]
     if len(tests) > 1:
         beaten = f"{len(tests) - len(tied)} of the" if len(tied) else "all"
-        rest = f", but not of {some(tied)}" if len(tied) else ""
+        rest = f", but not of {first_few(tied)}" if len(tied) else ""
         sentences.append(
             f"It is reliably ahead of {beaten} {len(tests)} other models{rest}."
             if len(tied) < len(tests)

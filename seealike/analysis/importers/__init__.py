@@ -25,9 +25,9 @@ from seealike.analysis.importers import (
     wide_ranks,
 )
 from seealike.analysis.importers.source import Options, Question, Source
-from seealike.errors import InputError, some, suggestion
+from seealike.errors import InputError, first_few, suggestion
 from seealike.files import StrPath, file_hash
-from seealike.sheets import check_size, write_csv
+from seealike.tables.sheets import check_size, write_csv
 
 __all__ = ["FORMATS", "Imported", "Options", "Question", "import_files"]
 
@@ -117,8 +117,8 @@ def import_files(paths: Iterable[StrPath], **options: Any) -> Imported:
         ignore_index=True
     )
     if not (parts := [part for part in parts if len(part)]):
-        reasons = f" Left out: {some(dropped['reason'].unique())}." if len(dropped) else ""
-        raise InputError(f"No answers remain in {some(names)}.{reasons}")
+        reasons = f" Left out: {first_few(dropped['reason'].unique())}." if len(dropped) else ""
+        raise InputError(f"No answers remain in {first_few(names)}.{reasons}")
     if len({tables.task_of(part) for part in parts}) > 1:
         raise InputError("Some of these files hold rankings and some choices. Import them apart.")
     table = finishing.join(pd.concat(parts), chosen, notes)

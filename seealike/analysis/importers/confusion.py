@@ -5,7 +5,7 @@ import pandas as pd
 
 from seealike.analysis.importers.mapped import our_column
 from seealike.analysis.importers.source import Question, Source
-from seealike.errors import InputError, some
+from seealike.errors import InputError, first_few
 
 _TIMEOUTS = ("timeout", "no response", "no answer", "none", "na")
 _MARGINS = ("total", "sum", "all")
@@ -34,7 +34,7 @@ def read(source: Source) -> pd.DataFrame:
     if not columns or rows.empty:
         raise InputError(f"{source.path} needs class names in its first row and its first column.")
     if strays := set.difference(*_classes(source)):
-        raise InputError(f"{source.path} has a row but no column for {some(sorted(strays))}.")
+        raise InputError(f"{source.path} has a row but no column for {first_few(sorted(strays))}.")
     across = body.iloc[0, columns].to_numpy()
     cells = np.column_stack(
         [source.numbers(rows.iloc[:, place], body.iloc[0, place]).fillna(0) for place in columns]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from seealike import tables
 from seealike.analysis.importers.mapped import SYNONYMS, ask_for_column
 from seealike.analysis.importers.source import Options, Question, Source
-from seealike.errors import InputError, some
+from seealike.errors import InputError, first_few
 from seealike.stimuli.sets import endings
 
 _RENAMED = ("target", "truth", "response", "condition", "group")
@@ -63,7 +63,7 @@ def located(source: Source, rows: pd.DataFrame) -> pd.DataFrame:
         "has several pictures called": [name for name, found in matches.items() if len(found) > 1],
     }
     if problems := [
-        f"{source.options.images} {fault} {some(names)}, of {source.label}."
+        f"{source.options.images} {fault} {first_few(names)}, of {source.label}."
         for fault, names in faults.items()
         if names
     ]:
@@ -87,8 +87,8 @@ def join(table: pd.DataFrame, options: Options, notes: list[str]) -> pd.DataFram
             table[column] = table[column].map(lambda name, own=own: own.get(name, name))
     if unknown := set(options.models or ()) - set(table["observer"].unique()):
         raise InputError(
-            f"No observer is called {some(sorted(unknown))}. There are "
-            f"{some(table['observer'].unique())}."
+            f"No observer is called {first_few(sorted(unknown))}. There are "
+            f"{first_few(table['observer'].unique())}."
         )
     kind = table["kind"].fillna("human") if "kind" in table else pd.Series("human", table.index)
     table["kind"] = kind.mask(table["observer"].isin(options.models or ()), "model")
@@ -105,7 +105,7 @@ def join(table: pd.DataFrame, options: Options, notes: list[str]) -> pd.DataFram
         if odd := [name for name in table["response"].unique() if name.casefold() not in classes]:
             notes.append(
                 "These responses are no stimulus's class, so they always count as wrong: "
-                f"{some(odd)}. "
+                f"{first_few(odd)}. "
                 "If they are keys or buttons, give their classes with --rename KEY=CLASS."
             )
     return table[[column for column in SYNONYMS if column in table]]

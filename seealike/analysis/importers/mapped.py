@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from seealike import sheets, tables
+from seealike import tables
 from seealike.analysis.importers.source import Question, Source, mostly_images
-from seealike.errors import InputError, some, suggestion
+from seealike.errors import InputError, first_few, suggestion
+from seealike.tables import sheets
 
 SYNONYMS = {
     "observer": "participant participant_id subject subject_id subj prolific_pid workerid "
@@ -111,7 +112,7 @@ def ask_for_column(
 ) -> Question:
     return Question(
         f"Which column of {source.label} holds {meaning}?",
-        f"Say so with --column {ours}=NAME{more}. It could be: {some(choices, 40)}.",
+        f"Say so with --column {ours}=NAME{more}. It could be: {first_few(choices, 40)}.",
         "columns",
         key=ours,
         choices=choices,
@@ -159,7 +160,7 @@ def _find_columns(
 
 def _existing(source: Source, rows: pd.DataFrame, typed: str) -> str:
     if (name := sheets.column_name(typed)) not in rows:
-        hint = suggestion(name, rows.columns) or f" It has: {some(rows.columns, 40)}."
+        hint = suggestion(name, rows.columns) or f" It has: {first_few(rows.columns, 40)}."
         raise InputError(f"{source.path} has no column '{typed}'.{hint}")
     return name
 

@@ -4,9 +4,9 @@ import re
 
 import pandas as pd
 
-from seealike import sheets
 from seealike.analysis.importers.source import Source
 from seealike.errors import InputError
+from seealike.tables import sheets
 
 
 def recognises(source: Source) -> bool:

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from seealike import sheets
 from seealike.analysis.importers import mapped
 from seealike.analysis.importers.source import Source
+from seealike.tables import sheets
 
 _LOOP = (".thisn", ".thistrialn", ".thisrepn")
 _ANSWERS = (".keys", ".clicked_name", ".response")

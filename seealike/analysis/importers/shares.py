@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from seealike import sheets
 from seealike.analysis.importers import finishing, mapped
 from seealike.analysis.importers.source import (
     IMAGE_NAME,
@@ -11,7 +10,8 @@ from seealike.analysis.importers.source import (
     mostly_images,
     mostly_numbers,
 )
-from seealike.errors import InputError, some
+from seealike.errors import InputError, first_few
+from seealike.tables import sheets
 
 _LABELS = ("stimulus", "truth", "group", "condition")
 CORRECT = "correct"
@@ -91,7 +91,8 @@ def _two_classes(
     if len(classes) != 2:
         raise InputError(
             f"One share an image tells every answer only where there are two classes, but "
-            f"{source.label} has {len(classes)} ({some(classes)}). Give a column for each class."
+            f"{source.label} has {len(classes)} ({first_few(classes)}). Give a column for each "
+            "class."
         )
     if options.share_of not in (*classes, CORRECT):
         raise Question(

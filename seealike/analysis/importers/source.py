@@ -10,10 +10,10 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from seealike import sheets
 from seealike.errors import InputError
 from seealike.files import StrPath, read_text
 from seealike.stimuli.sets import SUFFIXES, find_images, read_image_set
+from seealike.tables import sheets
 
 IMAGE_NAME = re.compile(rf"(?i).*({'|'.join(map(re.escape, sorted(SUFFIXES)))})(\?.*)?")
 

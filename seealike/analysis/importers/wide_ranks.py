@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from seealike import sheets
 from seealike.analysis.importers import mapped
 from seealike.analysis.importers.source import Source, mostly_numbers
 from seealike.errors import InputError
+from seealike.tables import sheets
 
 _LABELS = ("observer", "kind", "target", "trial")
 

@@ -11,7 +11,7 @@ from seealike.analysis.report import style
 from seealike.analysis.report.document import Report, p_text
 from seealike.analysis.statistics import rank_agreement, rank_concordance, rank_scale
 from seealike.analysis.statistics.results import HUMANS, Estimate
-from seealike.sheets import write_workbook
+from seealike.tables.sheets import write_workbook
 
 GALLERY_SIZE = 16
 

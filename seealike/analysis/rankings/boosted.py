@@ -11,8 +11,9 @@ from seealike.analysis.rankings.panel import Panel
 from seealike.analysis.statistics.rank_data import Mask
 from seealike.analysis.statistics.results import Floats
 from seealike.files import file_hash
-from seealike.models import boosting, cache
+from seealike.models import boosting
 from seealike.models.boosting.features import KINDS, VERSION
+from seealike.models.features import cache
 from seealike.stimuli import duplicates
 from seealike.stimuli.duplicates import Groups
 from seealike.work import progress

@@ -16,7 +16,7 @@ from seealike.analysis.report.document import Report
 from seealike.analysis.statistics import rank_concordance
 from seealike.analysis.statistics.rank_data import Integers, Rankings, untied
 from seealike.analysis.statistics.results import ALPHA, HUMANS, Floats
-from seealike.errors import InputError, some
+from seealike.errors import InputError, first_few
 
 _MODELS_IN_SUMMARY = 8
 
@@ -185,7 +185,7 @@ def _summarise(report: Report, order: list[str], tests: pd.DataFrame, beats_chan
     if len(order) > 1:
         close = [name for name in order[1:] if not p_value[best, name] <= ALPHA]
         verdict.append(
-            f"These data do not tell {best} from {some(close)}."
+            f"These data do not tell {best} from {first_few(close)}."
             if close
             else f"{best} is reliably ahead of every other model."
         )

@@ -13,8 +13,9 @@ from seealike.analysis.rankings.boosted import Boosted, boost, copies
 from seealike.analysis.rankings.panel import Panel, Pictures
 from seealike.analysis.report.document import Report
 from seealike.analysis.statistics.results import Floats
-from seealike.errors import InputError, some
-from seealike.models import boosting, cache
+from seealike.errors import InputError, first_few
+from seealike.models import boosting
+from seealike.models.features import cache
 from seealike.stimuli.duplicates import Groups
 from seealike.stimuli.sets import find_images
 
@@ -59,7 +60,7 @@ def train(
     names = wanted + (observers.names(others) if others else [])
     if twice := [name for name in names if name in in_table]:
         raise InputError(
-            f"The table has rankings by {some(twice)} already. Leave that out of the models."
+            f"The table has rankings by {first_few(twice)} already. Leave that out of the models."
         )
     report.record(settings={"models": names, **options})
     trained = Trained()
@@ -143,7 +144,8 @@ def _gather(
         if dropped := sorted(path.name for path in set(offered) - set(left)):
             report.note(
                 f"Left out of training: {len(dropped):,} of the {side}, as ranked objects"
-                f"{' or examples' * (side == 'negatives')}, or copies of them ({some(dropped)})."
+                f"{' or examples' * (side == 'negatives')}, or copies of them "
+                f"({first_few(dropped)})."
             )
         report.record(inputs={side: left})
     report.record(

@@ -12,7 +12,7 @@ from seealike.analysis.statistics import rank_concordance
 from seealike.analysis.statistics.rank_agreement import object_agreement
 from seealike.analysis.statistics.rank_data import Rankings
 from seealike.analysis.statistics.results import Estimate, Floats
-from seealike.errors import InputError, some, suggestion
+from seealike.errors import InputError, first_few, suggestion
 from seealike.files import StrPath
 from seealike.stimuli.sets import find_images
 
@@ -53,7 +53,7 @@ class Panel:
         if pictures and (missing := [name for name in ranked if name not in pictures]):
             raise InputError(
                 f"{images} lacks {len(missing):,} of the {len(ranked):,} ranked objects: "
-                f"{some(missing)}. A stimulus is a path below that folder."
+                f"{first_few(missing)}. A stimulus is a path below that folder."
                 + suggestion(missing[0], pictures)
             )
         report.record(

@@ -21,8 +21,8 @@ from seealike.analysis.report import provenance, style
 from seealike.analysis.statistics.results import COLUMNS, Estimate, Results
 from seealike.errors import InputError
 from seealike.files import StrPath
-from seealike.sheets import write_csv
 from seealike.stimuli.decoding import ImageLike, decode
+from seealike.tables.sheets import write_csv
 
 THUMBNAIL_PIXELS = 160
 SIMULATED = "Simulated participants"

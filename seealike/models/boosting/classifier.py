@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from seealike.errors import InputError, some, suggestion
+from seealike.errors import InputError, first_few, suggestion
 from seealike.files import StrPath
 from seealike.models.boosting.features import KINDS, Describable, describe
 from seealike.models.boosting.pool import ROUNDS, Pool
@@ -46,7 +46,7 @@ class HeterogeneousBoost(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, images: Iterable[Describable], y: ArrayLike) -> Self:
         kinds = [self.features] if isinstance(self.features, str) else list(self.features)
         if not kinds or not set(kinds) <= set(KINDS):
-            raise InputError(f"features must be among {some(KINDS)}, not {self.features!r}.")
+            raise InputError(f"features must be among {first_few(KINDS)}, not {self.features!r}.")
         if self.rounds < 1:
             raise InputError(f"rounds must be at least 1, not {self.rounds}.")
         pictures, labels = list(images), np.asarray(y)
@@ -54,10 +54,10 @@ class HeterogeneousBoost(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if labels.shape != (len(pictures),) or len(classes) != 2:
             raise InputError(
                 f"Boosting needs two classes and a label for each image. Found {len(pictures)} "
-                f"images and {labels.size} labels, of the classes {some(classes)}."
+                f"images and {labels.size} labels, of the classes {first_few(classes)}."
             )
         if self.target is not None and self.target not in classes.tolist():
-            raise InputError(f"The target {self.target!r} is not among {some(classes)}.")
+            raise InputError(f"The target {self.target!r} is not among {first_few(classes)}.")
         classes = classes[::-1] if self.target == classes[0] else classes
         objects = describe(pictures)
         targets, others = (np.flatnonzero(labels == label) for label in classes[::-1])

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from seealike.models import cache
 from seealike.models.boosting import color, matching, shape, texture
 from seealike.models.boosting.matching import Floats
+from seealike.models.features import cache
 from seealike.stimuli import duplicates
 from seealike.stimuli.decoding import ImageLike, Pixels
 from seealike.stimuli.framing import frame_object

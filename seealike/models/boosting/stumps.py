@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seealike.models.compiled import compiled
+from seealike.models._numeric.compiled import compiled
 
 _UNIT = 2.0**60  # Weights are summed as integers: exactly, and faster than floats.
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from seealike.models.compiled import compiled
+from seealike.models._numeric.compiled import compiled
 from seealike.models.geometry import LIMIT
 from seealike.models.geometry.base import GeoDescriptor, region_histograms
 from seealike.models.picture import Picture

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from seealike.models.compiled import compiled
+from seealike.models._numeric.compiled import compiled
 from seealike.models.descriptors.base import Descriptor, Kernel
 from seealike.models.descriptors.whitening import whiten
 from seealike.models.picture import Picture

@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from seealike.models.compiled import compiled
+from seealike.models._numeric.compiled import compiled
+from seealike.models._numeric.simd import LANES, fma, load, maximum, minimum, splat, store
 from seealike.models.descriptors.base import LearnedDescriptor, State
 from seealike.models.filter_bank import FilterBank
 from seealike.models.picture import Picture
 from seealike.models.resizing import Floats, fitted_size, resize
-from seealike.models.simd import LANES, fma, load, maximum, minimum, splat, store
 
 BASE = 140
 BANDS = 8

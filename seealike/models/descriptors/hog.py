@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from seealike.models.compiled import compiled
+from seealike.models._numeric.compiled import compiled
 from seealike.models.descriptors.bag_of_words import OWN_VOCABULARY, BagOfWords, Grid
 from seealike.models.picture import Picture
 from seealike.models.pyramid import TILES

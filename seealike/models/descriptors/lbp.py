@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba import types
 from numpy.typing import NDArray
 
-from seealike.models.compiled import compiled, intrinsic
+from seealike.models._numeric.compiled import compiled, intrinsic
 from seealike.models.descriptors.base import Descriptor
 from seealike.models.picture import Picture
 from seealike.models.pyramid import TILES

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from seealike.models._numeric.compiled import compiled
+from seealike.models._numeric.simd import lowest_bit
 from seealike.models.canny import canny
-from seealike.models.compiled import compiled
 from seealike.models.descriptors.base import Descriptor
 from seealike.models.picture import Picture
-from seealike.models.simd import lowest_bit
 from seealike.stimuli.decoding import Pixels
 
 ANGLES = 200

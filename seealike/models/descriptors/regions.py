@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from seealike.models.compiled import compiled
+from seealike.models._numeric.compiled import compiled
 from seealike.models.resizing import Floats
 
 FIRST_SIGMA = 1.6

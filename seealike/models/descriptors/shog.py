@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from seealike.models.compiled import compiled
+from seealike.models._numeric.compiled import compiled
 from seealike.models.descriptors.bag_of_words import OWN_VOCABULARY, sample_rows
 from seealike.models.descriptors.base import LearnedDescriptor, State
 from seealike.models.descriptors.sift import polar

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from seealike.models._numeric.compiled import compiled
 from seealike.models.cells import cell_weights
-from seealike.models.compiled import compiled
 from seealike.models.descriptors.base import Descriptor
 from seealike.models.filter_bank import FilterBank
 from seealike.models.picture import Picture

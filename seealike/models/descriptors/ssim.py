@@ -9,12 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seealike.models.compiled import compiled
-from seealike.models.descriptors.bag_of_words import BagOfWords, Grid
-from seealike.models.picture import Picture
-from seealike.models.pyramid import TILES
-from seealike.models.resizing import Floats
-from seealike.models.simd import (
+from seealike.models._numeric.compiled import compiled
+from seealike.models._numeric.simd import (
     LANES,
     add_pair_products,
     fma,
@@ -24,6 +20,10 @@ from seealike.models.simd import (
     splat,
     store,
 )
+from seealike.models.descriptors.bag_of_words import BagOfWords, Grid
+from seealike.models.picture import Picture
+from seealike.models.pyramid import TILES
+from seealike.models.resizing import Floats
 from seealike.stimuli.decoding import Pixels
 
 STEP = 4

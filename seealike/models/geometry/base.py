@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seealike.errors import InputError
-from seealike.models.compiled import compiled
+from seealike.models._numeric.compiled import compiled
 from seealike.models.descriptors.base import Descriptor
 from seealike.models.geometry import CLASSES, LIMIT, estimate
 from seealike.models.geometry.supplied import SuppliedMaps

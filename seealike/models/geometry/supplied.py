@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seealike.errors import InputError, some
+from seealike.errors import InputError, first_few
 from seealike.files import StrPath
-from seealike.models import cache
+from seealike.models.features import cache
 from seealike.models.geometry import CLASSES
 from seealike.models.resizing import Floats
 from seealike.stimuli.decoding import ImageLike, Pixels, decode, opened
@@ -76,7 +76,7 @@ def _pairs(images: Any, maps: Any) -> list[tuple[ImageLike, MapLike]]:
         else:
             missing.append(name)
     if missing:
-        raise InputError(f"{maps} has no .npy or .png map for {some(missing)}.")
+        raise InputError(f"{maps} has no .npy or .png map for {first_few(missing)}.")
     return pairs
 
 

@@ -3,7 +3,7 @@
 from flask import Flask
 
 from seealike.webapp.dashboard import jobs, login, results, views
-from seealike.webapp.site import Site
+from seealike.webapp.study.site import Site
 
 
 def install(app: Flask) -> None:

@@ -14,8 +14,8 @@ from typing import Any
 from sqlalchemy import case, func, select
 
 from seealike.webapp.dashboard.progress import own
-from seealike.webapp.site import Site, digest
 from seealike.webapp.storage.tables import Answer, Run, db
+from seealike.webapp.study.site import Site, digest
 
 # A summary is redone at most this often, and takes at most a tenth of a core.
 _REST_SECONDS, _REST_FACTOR = 20, 10

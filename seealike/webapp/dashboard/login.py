@@ -16,9 +16,9 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from seealike.webapp.dashboard.records import Login, Password
-from seealike.webapp.joining import hashed
-from seealike.webapp.site import Site, current_site
+from seealike.webapp.participation.joining import hashed
 from seealike.webapp.storage.tables import db
+from seealike.webapp.study.site import Site, current_site
 
 pages = Blueprint("login", __name__)
 

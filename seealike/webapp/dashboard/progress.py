@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from sqlalchemy import ColumnElement, case, func, select
 
-from seealike.webapp import balance
-from seealike.webapp.site import Site
+from seealike.webapp.participation import balance
 from seealike.webapp.storage.tables import STAGES, Answer, Run, db
+from seealike.webapp.study.site import Site
 
 STATUSES = {
     "usable": "Usable",

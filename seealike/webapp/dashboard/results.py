@@ -17,7 +17,7 @@ from flask.typing import ResponseReturnValue
 
 from seealike.webapp.dashboard import jobs, views
 from seealike.webapp.dashboard.login import guarded
-from seealike.webapp.site import current_site
+from seealike.webapp.study.site import current_site
 
 pages = guarded("results", __name__)
 pages.before_request(views.choose_kind)

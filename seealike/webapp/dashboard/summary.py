@@ -9,7 +9,7 @@ from seealike.analysis.choices.selection import SPOILED, has_flag
 from seealike.analysis.statistics import items, rank_agreement
 from seealike.webapp.dashboard.progress import histogram
 from seealike.webapp.export import Collected
-from seealike.webapp.site import Site
+from seealike.webapp.study.site import Site
 
 Json = dict[str, Any]
 

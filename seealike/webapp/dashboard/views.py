@@ -11,12 +11,13 @@ from sqlalchemy import false, func, or_, select
 from werkzeug import Response
 
 from seealike.errors import InputError
-from seealike.webapp import joining, previews, quality, runs
+from seealike.webapp import previews
 from seealike.webapp.dashboard import jobs, progress
 from seealike.webapp.dashboard.login import guarded
-from seealike.webapp.records import records_of
-from seealike.webapp.rules import Flag
+from seealike.webapp.participation import joining, quality, runs
+from seealike.webapp.participation.records import records_of
 from seealike.webapp.storage.tables import Event, Identity, Run, db
+from seealike.webapp.study.rules import Flag
 
 pages = guarded("dashboard", __name__)
 

@@ -12,7 +12,7 @@ from typing import Any
 from seealike.errors import InputError
 from seealike.files import write_text
 from seealike.webapp.dashboard import jobs
-from seealike.webapp.site import Site, open_site
+from seealike.webapp.study.site import Site, open_site
 
 
 def run(job: str, path: str, kind: str, *models: str) -> None:

@@ -11,7 +11,7 @@ import pydantic
 
 from seealike.settings import Section, SectionT
 from seealike.stimuli.decoding import Pixels
-from seealike.webapp.rules import Quality
+from seealike.webapp.study.rules import Quality
 
 if TYPE_CHECKING:
     import pandas as pd

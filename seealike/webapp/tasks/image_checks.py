@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from seealike.errors import InputError, some
+from seealike.errors import InputError, first_few
 from seealike.stimuli import duplicates
 from seealike.stimuli.decoding import decode
 from seealike.webapp.tasks.base import Findings
@@ -31,8 +31,10 @@ def check_images(files: Mapping[str, Path], copies_allowed: bool = False) -> Fin
     same = duplicates.sets(prints, duplicates.identical(prints.values()))
     alike = duplicates.sets(prints, duplicates.near_identical(list(prints.values())))
     if copies_allowed:
-        listed = some((" = ".join(names) for names in alike), 3)
+        listed = first_few((" = ".join(names) for names in alike), 3)
         return Findings(found.problems, [f"A person may meet copies: {listed}."] if alike else [])
-    found.problems += [f"These are duplicates, so keep one: {some(names)}." for names in same]
-    found.notes += [f"These may be copies: {some(names)}." for names in alike if names not in same]
+    found.problems += [f"These are duplicates, so keep one: {first_few(names)}." for names in same]
+    found.notes += [
+        f"These may be copies: {first_few(names)}." for names in alike if names not in same
+    ]
     return found

@@ -8,7 +8,7 @@ from pathlib import Path
 from werkzeug.serving import make_server
 
 from seealike.webapp.export import collect
-from seealike.webapp.site import current_site
+from seealike.webapp.study.site import current_site
 from tests.webapp.studies import served
 
 VIRTUAL_SCREEN = Path(__file__).with_name("virtual_screen.js").read_text()

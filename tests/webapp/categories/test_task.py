@@ -9,7 +9,7 @@ from seealike import tables
 from seealike.analysis.choices.selection import SPOILED
 from seealike.errors import InputError
 from seealike.stimuli import conditions
-from seealike.webapp.study import load_study
+from seealike.webapp.study.file import load_study
 from seealike.webapp.tasks.base import Layout, Record
 from seealike.webapp.tasks.categories import Categories, timing
 from seealike.webapp.tasks.categories.settings import Staircase

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from seealike.errors import InputError, some
+from seealike.errors import InputError, first_few
 from seealike.webapp.recruiters.base import money
 from seealike.webapp.recruiters.paying.campaign import Campaign
 from seealike.webapp.recruiters.paying.platform import Submission
@@ -85,7 +85,7 @@ class Review:
             raise InputError("A bonus needs a reason.")
         rows = self._named(amounts, ("approved", "submitted", "rejected", "left"))
         if twice := [row.person for row, count in Counter(rows.values()).items() if count > 1]:
-            raise InputError(f"These people are named more than once: {some(twice)}.")
+            raise InputError(f"These people are named more than once: {first_few(twice)}.")
         earlier = self.ledger.standing("bonus")
         unknown = {entry.person for entry in earlier if entry.state == "unknown"}
         had = {entry.person for entry in earlier if entry.key == _bonus_key(name, entry.person)}
@@ -134,7 +134,8 @@ class Review:
         people = {name: self._person_called.get(name.strip().lower(), "") for name in names}
         if missing := [name for name, person in people.items() if person not in best]:
             raise InputError(
-                f"{self.platform.name} lists no submission to do that with for {some(missing)}. "
+                f"{self.platform.name} lists no submission to do that with for "
+                f"{first_few(missing)}. "
                 "Nothing was done."
             )
         return {name: best[person] for name, person in people.items()}

@@ -8,10 +8,10 @@ import pandas as pd
 from sqlalchemy import select
 
 from seealike.errors import InputError
-from seealike.sheets import read_sheet
-from seealike.webapp.records import observer
-from seealike.webapp.site import Site, digest
+from seealike.tables.sheets import read_sheet
+from seealike.webapp.participation.records import observer
 from seealike.webapp.storage.tables import Identity, Run, db
+from seealike.webapp.study.site import Site, digest
 
 
 def entry_address(site: Site) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from seealike.errors import InputError
 from seealike.stimuli import conditions
-from seealike.webapp.rules import Quality
+from seealike.webapp.study.rules import Quality
 from seealike.webapp.tasks.base import Json, Layout
 from seealike.webapp.tasks.categories import schedule
 from seealike.webapp.tasks.categories.materials import Materials

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from seealike.errors import InputError, some, suggestion
-from seealike.sheets import read_sheet
+from seealike.errors import InputError, first_few, suggestion
 from seealike.stimuli import conditions
 from seealike.stimuli.sets import find_images, read_image_set
+from seealike.tables.sheets import read_sheet
 from seealike.webapp.tasks.base import Json
 from seealike.webapp.tasks.categories.settings import CategoriesSettings
 
@@ -83,7 +83,7 @@ class Materials:
         }
         _each([settings.prepare, *(rest for _, rest in split.values())], conditions.steps)
         if unused := set(settings.folders) - {folder for folder, _ in split.values()}:
-            raise InputError(f"No condition starts from the folders {some(sorted(unused))}.")
+            raise InputError(f"No condition starts from the folders {first_few(sorted(unused))}.")
         return {
             name: (folder, f"{settings.prepare}+{rest}") for name, (folder, rest) in split.items()
         }
@@ -115,13 +115,14 @@ class Materials:
         places = read_hierarchy(settings.hierarchy) if settings.hierarchy else {}
         if places and (missing := [name for name in names if name not in places]):
             hint = suggestion(missing[0], places)
-            raise InputError(f"{settings.hierarchy} does not place {some(missing)}.{hint}")
+            raise InputError(f"{settings.hierarchy} does not place {first_few(missing)}.{hint}")
         names = list(places) or names
         if len(names) < 2:
             raise InputError(f"{settings.images} has one class, so there is nothing to choose.")
         if settings.keys and len(settings.keys) != len(names):
             raise InputError(
-                f"There are {len(settings.keys)} keys for {len(names)} classes ({some(names, 8)})."
+                f"There are {len(settings.keys)} keys for {len(names)} classes "
+                f"({first_few(names, 8)})."
             )
         _each(list(settings.labels), lambda name: _must_be_class("labels", name, set(names)))
         return [{"name": name, "places": places.get(name, [[]])} for name in names]
@@ -163,7 +164,7 @@ def _image_set(key: str, source: Path) -> pd.DataFrame:
 
 def _must_be_class(key: str, name: str, known: set[str]) -> None:
     if name not in known:
-        hint = suggestion(name, known) or f" The classes are {some(sorted(known), 8)}."
+        hint = suggestion(name, known) or f" The classes are {first_few(sorted(known), 8)}."
         raise InputError(f"{key}: the images have no class '{name}'.{hint}")
 
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from flask import Flask
 from sqlalchemy import JSON, Connection, Double, Integer, bindparam, select
 
-from seealike.webapp import balance, joining
-from seealike.webapp.joining import Refusal
-from seealike.webapp.site import Site
+from seealike.webapp.participation import balance, joining
+from seealike.webapp.participation.joining import Refusal
 from seealike.webapp.storage.database import insert_new
 from seealike.webapp.storage.tables import Answer, Run, db
+from seealike.webapp.study.site import Site
 from seealike.webapp.tasks.base import Json
 
 

@@ -12,13 +12,13 @@ from functools import cached_property
 from flask import Flask, current_app
 from sqlalchemy import URL, func, select, update
 
-from seealike.errors import InputError, some
+from seealike.errors import InputError, first_few
 from seealike.files import StrPath, file_hash
 from seealike.webapp import pictures
 from seealike.webapp.recruiters import recruiter_for
 from seealike.webapp.storage.database import connect, insert_new, parse_url
 from seealike.webapp.storage.tables import Answer, Design, Run, StudyRecord, Wording, db
-from seealike.webapp.study import Study, load_study
+from seealike.webapp.study.file import Study, load_study
 from seealike.webapp.tasks.base import Json, Layout
 
 
@@ -163,7 +163,7 @@ def _file_changes(old: Json, new: Json) -> list[str]:
         "removed": old.keys() - new.keys(),
         "changed": {name for name in old.keys() & new.keys() if old[name] != new[name]},
     }
-    return [f"images {how}: {some(sorted(names))}" for how, names in files.items() if names]
+    return [f"images {how}: {first_few(sorted(names))}" for how, names in files.items() if names]
 
 
 def digest(value: object) -> str:

@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seealike.errors import InputError, some, suggestion
+from seealike.errors import InputError, first_few, suggestion
 from seealike.files import StrPath, atomic, read_text
 
 MAX_BYTES = 600_000_000
@@ -86,11 +86,11 @@ def below_header(grid: pd.DataFrame, required: Collection[str], path: StrPath) -
     if missing := [name for name in required if column_name(name) not in header]:
         close = "".join(suggestion(name, set(header) - wanted) for name in missing)
         raise InputError(
-            f"{path} has no header row with the columns {some(required)}. "
-            f"Row {top.index[at]} lacks {some(missing)}.{close}"
+            f"{path} has no header row with the columns {first_few(required)}. "
+            f"Row {top.index[at]} lacks {first_few(missing)}.{close}"
         )
     if twice := [name for name, count in Counter(header).items() if name and count > 1]:
-        raise InputError(f"{path}, row {top.index[at]}: two columns are called {some(twice)}.")
+        raise InputError(f"{path}, row {top.index[at]}: two columns are called {first_few(twice)}.")
     body = grid.iloc[at + 1 :]
     spilled = body.iloc[:, len(header) :].fillna("").ne("").any(axis=1)
     if spilled.any():
@@ -143,7 +143,7 @@ def respelled(cells: "pd.Series[str]") -> "pd.Series[bool]":
 
 def rows_text(rows: Collection[object]) -> str:
     """Row numbers for a message."""
-    return f"row{'s' * (len(rows) > 1)} {some(rows)}"
+    return f"row{'s' * (len(rows) > 1)} {first_few(rows)}"
 
 
 def numbers(cells: "pd.Series[Any]") -> "pd.Series[float]":
@@ -183,7 +183,7 @@ def write_workbook(sheets: Mapping[str, pd.DataFrame], path: StrPath) -> None:
     import xlsxwriter
 
     if long := [name for name, frame in sheets.items() if len(frame) >= _EXCEL_ROWS]:
-        raise InputError(f"{some(long)} has more rows than Excel can hold.")
+        raise InputError(f"{first_few(long)} has more rows than Excel can hold.")
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         book.set_properties({"created": datetime.datetime(2000, 1, 1)})  # Same data, same bytes.
@@ -284,7 +284,7 @@ def _read_workbook(path: StrPath, hints: Collection[str]) -> pd.DataFrame:
             best = [title for title, fit in fits.items() if fit == max(fits.values())]
             if len(best) > 1 and hints and fits[best[0]][0] == len(hints):
                 raise InputError(
-                    f"{path} has a table on each of the sheets {some(best)}. Keep one."
+                    f"{path} has a table on each of the sheets {first_few(best)}. Keep one."
                 )
             rows = book[best[0]].iter_rows(values_only=True)
             # Rows are filled to one width: a note beside the table is no misplaced separator.

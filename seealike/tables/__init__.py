@@ -7,9 +7,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from seealike import sheets
-from seealike.errors import InputError, some, suggestion
+from seealike.errors import InputError, first_few, suggestion
 from seealike.files import StrPath
+from seealike.tables import sheets
 
 Task = Literal["rankings", "choices"]
 
@@ -52,7 +52,7 @@ def check(table: pd.DataFrame, name: str = "The table") -> pd.DataFrame:
         close = "".join(
             suggestion(column, {*table.columns} - {*REQUIRED[task]}) for column in missing
         )
-        raise InputError(f"{name} lacks {some(missing)}, which a {task} table needs.{close}")
+        raise InputError(f"{name} lacks {first_few(missing)}, which a {task} table needs.{close}")
     if table.columns.has_duplicates:
         raise InputError(
             f"{name} has two columns called {table.columns[table.columns.duplicated()][0]}."

@@ -9,9 +9,9 @@ import pydantic
 from sqlalchemy.exc import SQLAlchemyError
 from werkzeug.wsgi import get_content_length
 
-from seealike.webapp.joining import Refusal
-from seealike.webapp.participant import MAX_REQUEST_BYTES, Save, token_of
-from seealike.webapp.saving import Saver
+from seealike.webapp.participation.joining import Refusal
+from seealike.webapp.participation.routes import MAX_REQUEST_BYTES, Save, token_of
+from seealike.webapp.participation.saving import Saver
 
 
 def with_quick_saves(flask: WSGIApplication, saver: Saver) -> WSGIApplication:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import select
 
 from seealike.errors import InputError
-from seealike.webapp import balance
-from seealike.webapp.records import observer, records_of
-from seealike.webapp.site import Site
+from seealike.webapp.participation import balance
+from seealike.webapp.participation.records import observer, records_of
 from seealike.webapp.storage.tables import Run, db
+from seealike.webapp.study.site import Site
 from seealike.webapp.tasks.base import Record
 
 if TYPE_CHECKING:

@@ -10,12 +10,12 @@ from typing import Any, Literal
 import pydantic
 from pydantic import Field
 
-from seealike.errors import InputError, some, suggestion
+from seealike.errors import InputError, first_few, suggestion
 from seealike.files import StrPath
 from seealike.settings import Section, describe, read_toml
-from seealike.webapp import texts
 from seealike.webapp.recruiters import Recruiting
-from seealike.webapp.rules import Quality
+from seealike.webapp.study import texts
+from seealike.webapp.study.rules import Quality
 from seealike.webapp.tasks import TASKS, task_class
 from seealike.webapp.tasks.base import Task
 
@@ -73,7 +73,7 @@ def read_study(path: StrPath) -> tuple[Study | None, list[str]]:
     values = {"name": name_from(file.parent.name)} | read_toml(file)
     named = [name for name in TASKS if name in values]
     if len(named) != 1:
-        tables = some(f"[{name}]" for name in TASKS)
+        tables = first_few(f"[{name}]" for name in TASKS)
         raise InputError(f"{file} must have exactly one of these tables: {tables}.")
     task = task_class(named[0])
     own_table: dict[str, Any] = {task.name: (task.Settings, ...)}

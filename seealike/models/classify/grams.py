@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from seealike.models import kernels
-from seealike.models.compiled import compiled
+from seealike.models._numeric.compiled import compiled
+from seealike.models.classify.folds import Indices
 from seealike.models.descriptors.base import Kernel
-from seealike.models.folds import Indices
 from seealike.models.resizing import Floats
 
 _PAIRWISE = {

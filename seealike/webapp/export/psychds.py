@@ -9,8 +9,8 @@ import pandas as pd
 
 from seealike import __version__
 from seealike.files import write_text
-from seealike.sheets import write_csv
-from seealike.webapp.study import Study
+from seealike.tables.sheets import write_csv
+from seealike.webapp.study.file import Study
 
 
 def write_data_set(

@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image
 
 from seealike.errors import InputError
-from seealike.models import own
 from seealike.models.descriptors.base import Descriptor
+from seealike.models.features import own
 from seealike.models.picture import Picture
 from seealike.models.resizing import Floats
 

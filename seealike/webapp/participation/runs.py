@@ -7,13 +7,13 @@ from typing import Literal
 
 from sqlalchemy import delete, func, select
 
-from seealike.webapp import balance, quality
-from seealike.webapp.joining import Refusal
-from seealike.webapp.records import record_of
+from seealike.webapp.participation import balance, quality
+from seealike.webapp.participation.joining import Refusal
+from seealike.webapp.participation.records import record_of
 from seealike.webapp.recruiters import Departure
-from seealike.webapp.site import Site
 from seealike.webapp.storage.database import insert_new
 from seealike.webapp.storage.tables import STAGES, Answer, Event, Identity, Run, db
+from seealike.webapp.study.site import Site
 from seealike.webapp.tasks.base import Json, Record
 
 _CODE_LETTERS = "ACDEFHJKMNPRTWXY3479"  # None can be mistaken for another.

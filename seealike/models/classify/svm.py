@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from seealike.models.compiled import compiled
-from seealike.models.folds import Indices, deal
+from seealike.models._numeric.compiled import compiled
+from seealike.models.classify.folds import Indices, deal
 from seealike.models.kernels import mean_of
 from seealike.models.resizing import Floats
 from seealike.work import in_threads

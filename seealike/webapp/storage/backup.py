@@ -13,14 +13,14 @@ from flask import Flask
 from sqlalchemy import URL, Connection, Engine, func, select
 from sqlalchemy.exc import DBAPIError
 
-from seealike.errors import InputError, some
+from seealike.errors import InputError, first_few
 from seealike.files import StrPath, atomic
 from seealike.webapp.dashboard.records import Login
 from seealike.webapp.recruiters.records import LedgerEntry
-from seealike.webapp.site import database_url, has_database
 from seealike.webapp.storage.database import connect
 from seealike.webapp.storage.tables import Answer, Base, Run, db
-from seealike.webapp.study import load_study
+from seealike.webapp.study.file import load_study
+from seealike.webapp.study.site import database_url, has_database
 
 
 def backup(path: StrPath, folder: StrPath) -> tuple[Path, dict[str, int]]:
@@ -60,10 +60,11 @@ def restore(file: StrPath, path: StrPath) -> dict[str, int]:
         with _read_only(copy) as connection:
             names = [name for (name,) in connection.execute("SELECT name FROM studies")]
         if study.name not in names:
-            raise InputError(f"{file} holds {some(names)}, not the study '{study.name}'.")
+            raise InputError(f"{file} holds {first_few(names)}, not the study '{study.name}'.")
         if len(names) > 1 and not study.database:
             raise InputError(
-                f"{file} holds several studies ({some(names)}), so it needs a database that they "
+                f"{file} holds several studies ({first_few(names)}), so it needs a database that "
+                "they "
                 "can share. Set SEEALIKE_DATABASE_URL, for instance to sqlite:////full/path.sqlite."
             )
         with _opened(_url(copy)) as source, _opened(url) as engine, engine.begin() as target:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seealike.errors import InputError, some, suggestion
+from seealike.errors import InputError, first_few, suggestion
 from seealike.files import StrPath, atomic
 from seealike.models.descriptors.base import Descriptor
 from seealike.models.picture import Picture
@@ -96,7 +96,7 @@ class FeaturesFile(Descriptor):
         try:
             with Path(name).open("rb") as stream, np.lib.npyio.NpzFile(stream) as file:
                 if absent := [key for key in ("features", "stimuli") if key not in file]:
-                    raise InputError(f"it has no array called {some(absent)}")
+                    raise InputError(f"it has no array called {first_few(absent)}")
                 self._features = np.asarray(file["features"], np.float32)
                 stimuli = file["stimuli"].astype(str).ravel().tolist()
                 done = file.get("conditions", np.full(len(stimuli), "")).astype(str).tolist()
@@ -114,9 +114,9 @@ class FeaturesFile(Descriptor):
         self.dimension = self._features.shape[1]
         listed = [_spelling(*each) for each in zip(stimuli, done, strict=True)]
         if twice := [each[0] for each, count in Counter(listed).items() if count > 1]:
-            raise InputError(f"{name} lists more than once: {some(twice)}.")
+            raise InputError(f"{name} lists more than once: {first_few(twice)}.")
         if broken := np.array(stimuli)[~np.isfinite(self._features).all(axis=1)].tolist():
-            raise InputError(f"{name} has NaN or infinity for {some(broken)}.")
+            raise InputError(f"{name} has NaN or infinity for {first_few(broken)}.")
         self._rows = {each: row for row, each in enumerate(listed)}
 
     def look_up(self, wanted: Sequence[tuple[Path, str, str]]) -> Floats:
@@ -125,7 +125,7 @@ class FeaturesFile(Descriptor):
         if absent := [each for each, row in zip(wanted, rows, strict=True) if row is None]:
             names = (f"{path} ({done})" if done else path for path, done, _ in absent)
             raise InputError(
-                f"{self.name} has no features for {some(names, 3)}. "
+                f"{self.name} has no features for {first_few(names, 3)}. "
                 f"Its stimuli look like '{next(iter(self._rows))[0]}'."
             )
         owners: dict[int | None, tuple[Path, str, str]] = {}

@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.cpython.unsafe import numbers
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from seealike.models.compiled import intrinsic
+from seealike.models._numeric.compiled import intrinsic
 
 LANES = 8
 

@@ -12,12 +12,12 @@ from sqlalchemy import select
 from seealike import tables
 from seealike.errors import InputError
 from seealike.files import StrPath, write_text
-from seealike.sheets import write_csv
-from seealike.webapp import quality
-from seealike.webapp.records import observer, records_of
-from seealike.webapp.site import Site, has_database, open_site
+from seealike.tables.sheets import write_csv
+from seealike.webapp.participation import quality
+from seealike.webapp.participation.records import observer, records_of
 from seealike.webapp.storage.tables import Wording, db
-from seealike.webapp.study import Study, load_study
+from seealike.webapp.study.file import Study, load_study
+from seealike.webapp.study.site import Site, has_database, open_site
 from seealike.webapp.tasks.base import Json
 
 _SIGNATURE = {
@@ -116,7 +116,7 @@ def export(
 ) -> Collected:
     """Write the study's tables and its agreement report, or else a Psych-DS data set."""
     from seealike.analysis.agreement import agreement
-    from seealike.webapp.psychds import write_data_set
+    from seealike.webapp.export.psychds import write_data_set
 
     study, folder = _served(path), Path(out)
     with open_site(study) as site:

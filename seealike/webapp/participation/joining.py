@@ -7,10 +7,10 @@ import numpy as np
 from sqlalchemy import func, select
 
 from seealike.errors import InputError
-from seealike.webapp import balance, quality
+from seealike.webapp.participation import balance, quality
 from seealike.webapp.recruiters import Arrival
-from seealike.webapp.site import Site
 from seealike.webapp.storage.tables import Identity, Run, Token, Wording, db
+from seealike.webapp.study.site import Site
 from seealike.webapp.tasks.base import Json
 
 

@@ -14,11 +14,11 @@ from sklearn.base import clone
 from seealike import __version__, work
 from seealike.errors import InputError
 from seealike.files import file_hash
-from seealike.models import cache
+from seealike.models.classify.folds import Indices
 from seealike.models.descriptors.base import Descriptor, LearnedDescriptor, fit_together
-from seealike.models.folds import Indices
+from seealike.models.features import cache
+from seealike.models.features.own import FeaturesFile, Function
 from seealike.models.networks import Network
-from seealike.models.own import FeaturesFile, Function
 from seealike.models.picture import Picture
 from seealike.models.resizing import Floats
 from seealike.stimuli import conditions, duplicates, framing

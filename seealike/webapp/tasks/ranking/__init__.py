@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from seealike.errors import InputError, some
+from seealike.errors import InputError, first_few
 from seealike.stimuli import transforms
 from seealike.stimuli.decoding import Pixels, decode
 from seealike.stimuli.sets import find_images
-from seealike.webapp.tasks import ranking_settings
 from seealike.webapp.tasks.base import Address, Findings, Json, Layout, Record, Response, Task
-from seealike.webapp.tasks.ranking_plans import plan_run
-from seealike.webapp.tasks.ranking_settings import RankingSettings
+from seealike.webapp.tasks.ranking.plans import plan_run
+from seealike.webapp.tasks.ranking.settings import PRESET, TEXTS, RankingSettings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,8 +32,8 @@ class Ranking(Task[RankingSettings]):
     name = "ranking"
     table = "rankings"
     Settings = RankingSettings
-    texts = ranking_settings.TEXTS
-    presets: ClassVar = {"paper": ranking_settings.PRESET}
+    texts = TEXTS
+    presets: ClassVar = {"paper": PRESET}
     picture_format = "jpg"
     too_fast_ms = 1500
     columns: ClassVar = {
@@ -82,7 +81,7 @@ class Ranking(Task[RankingSettings]):
         return fixed | {"targets": sorted(target.name for target in self.settings.targets)}
 
     def lay_out(self) -> Layout:
-        from seealike.webapp.tasks import ranking_design
+        from seealike.webapp.tasks.ranking import design as ranking_design
 
         settings, rng = self.settings, np.random.default_rng(self.seed)
         pool = list(self._images(settings.objects))
@@ -128,7 +127,7 @@ class Ranking(Task[RankingSettings]):
             f"{arm} ({len(shown):,} examples)" for arm, shown in details["examples"].items()
         ]
         lines = [
-            f"Targets: {some(examples, 10)}.",
+            f"Targets: {first_few(examples, 10)}.",
             f"Design: {objects:,} objects in {layout.units:,} {self.settings.design} trials of "
             f"{size}; each participant ranks {details['per_participant']:,} trials.",
             f"Raters per object and target: about {raters:.1f} with {people:,} participants"
@@ -267,7 +266,7 @@ class Ranking(Task[RankingSettings]):
         return min(pool, slots // self.settings.appearances)
 
     def _count_problems(self, counts: Mapping[str, int]) -> list[str]:
-        from seealike.webapp.tasks.ranking_design import fewest_connected
+        from seealike.webapp.tasks.ranking.design import fewest_connected
 
         settings, quality = self.settings, self.quality
         trials, size, each = (

@@ -8,8 +8,8 @@ import time
 import numpy as np
 from sqlalchemy import exists, func, select
 
-from seealike.webapp.site import Site
 from seealike.webapp.storage.tables import STAGES, Answer, Run, Tally, db
+from seealike.webapp.study.site import Site
 from seealike.webapp.tasks.base import Json
 
 # Someone who joins and goes no further gives up their share of the balance soon.

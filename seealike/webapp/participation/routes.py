@@ -12,11 +12,13 @@ import pydantic
 from flask import Blueprint, Response, current_app, render_template, request, send_from_directory
 from pydantic import Field
 
-from seealike.webapp import joining, pictures, previews, runs, saving, texts
-from seealike.webapp.joining import Refusal
+from seealike.webapp import pictures, previews
+from seealike.webapp.participation import joining, runs, saving
+from seealike.webapp.participation.joining import Refusal
 from seealike.webapp.recruiters import Arrival, Departure
-from seealike.webapp.site import current_site, digest
 from seealike.webapp.storage.tables import Run
+from seealike.webapp.study import texts
+from seealike.webapp.study.site import current_site, digest
 from seealike.webapp.tasks.base import Json
 
 pages = Blueprint("participant", __name__)

@@ -1,0 +1,1 @@
+"""Compiled building blocks that the models share. Every LLVM intrinsic is here."""

@@ -1,0 +1,1 @@
+"""From features to answers: folds, Gram matrices and the support vector machine."""

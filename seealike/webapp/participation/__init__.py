@@ -1,0 +1,1 @@
+"""A participant's run, from joining to the end."""
