@@ -5,12 +5,13 @@ Commands import the library inside their functions, so that `--help` stays quick
 
 import importlib
 import pkgutil
+from functools import partial
 from typing import Any
 
 import click
 
 from seealike import __version__
-from seealike.errors import InputError
+from seealike.errors import InputError, command_flags
 
 
 class _Commands(click.Group):
@@ -23,6 +24,12 @@ class _Commands(click.Group):
             return None
         command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
         return command
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        flags = {str(each.name): each.opts[0] for each in (command.params if command else ())}
+        ctx.call_on_close(partial(command_flags.reset, command_flags.set(flags)))
+        return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
