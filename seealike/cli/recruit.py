@@ -43,7 +43,7 @@ def _campaign(site: "Site", yes: bool = False) -> "Campaign":
 
 def _review(study: Path, yes: bool) -> "Review":
     from seealike.webapp.recruiters.paying.review import Review
-    from seealike.webapp.recruiters.paying.study import people
+    from seealike.webapp.recruiters.people import people
 
     site = _site(study)
     return Review(_campaign(site, yes), people(site))
@@ -82,7 +82,7 @@ def link(study: Path, count: int) -> None:
 def list_people(study: Path, out: Path) -> None:
     """Write each platform id beside its run, for paying or crediting by hand."""
     from seealike.tables.sheets import write_csv
-    from seealike.webapp.recruiters.paying.study import people
+    from seealike.webapp.recruiters.people import people
 
     table = people(_site(study))
     write_csv(table, out)
@@ -134,7 +134,7 @@ def attach(study: Path, id: str) -> None:
 def status(study: Path) -> None:
     """Show the listings, the submissions and the money committed."""
     from seealike.webapp.recruiters.base import money
-    from seealike.webapp.recruiters.paying.study import people
+    from seealike.webapp.recruiters.people import people
 
     site = _site(study)
     campaign = _campaign(site)
@@ -161,7 +161,7 @@ def status(study: Path) -> None:
 @_yes
 def extend(study: Path, places: int | None, yes: bool) -> None:
     """Add places, for instance to make up for excluded runs."""
-    from seealike.webapp.recruiters.paying.study import people
+    from seealike.webapp.recruiters.people import people
 
     site = _site(study)
     _show(_campaign(site, yes).extend(places, int(people(site)["usable"].sum())))

@@ -83,7 +83,7 @@ def test_a_panel_gets_its_own_ids_back_as_text():
     arrival = recruiter.arrive({"PARTICIPANTID": " a+b=c ", "assignmentId": "77"})
     assert (arrival.person, arrival.proof) == ("a+b=c", "77")
     done, unfit, gone = (
-        recruiter.leave(arrival.ids, outcome, "RUN1")
+        recruiter.leave(arrival.ids, outcome, "RUN1" if outcome == "completed" else "")
         for outcome in ("completed", "incompatible", "withdrawn")
     )
     assert done.redirect == "https://panel.example/done?p=a%2Bb%3Dc&c=RUN1"

@@ -17,6 +17,9 @@ class Arrival:
     person: str | None = None
     ids: dict[str, str] = field(default_factory=dict)
     preview: bool = False
+    """They may read the first page, but cannot join until they accept the task."""
+    rehearsal: bool = False
+    """The researcher is trying the study from the platform. The run is nobody's data."""
     proof: str | None = None
     """A value that only this person knows. Showing it again resumes their run."""
     may_continue: bool = False
@@ -43,10 +46,17 @@ class Recruiter:
     """An open link. The other recruiters override what they do differently."""
 
     shared_computer = False
+    """People take turns in one browser."""
+    limits_entry = False
+    """The platform counts the places, and whoever it sends is owed the work."""
+    pause_advice = ""
+    """What else the researcher must do when the study takes no newcomers."""
+    how_to_pay = "Pay those who finished yourself. Each can show you their completion code."
 
     def __init__(self, settings: Recruiting, study: str) -> None:
         self.settings = settings
         self.study = study
+        self.name: str = settings.via
 
     @property
     def frame_origins(self) -> tuple[str, ...]:
@@ -65,12 +75,16 @@ class Recruiter:
     def arrive(self, query: Mapping[str, str]) -> Arrival:
         return Arrival()
 
-    def leave(self, ids: Mapping[str, str], outcome: Outcome, code: str) -> Departure:
-        """Call with "completed" only once every answer is committed. `code` is the run's own.
+    def leave(self, ids: Mapping[str, str], outcome: Outcome, code: str = "") -> Departure:
+        """The last page. `code` is the run's own, which it has once every answer is committed.
 
-        The `ids` of a pilot run may come from an earlier recruiter: it gets no platform's code.
+        A run with a code has earned its pay, and keeps it even if it is then withdrawn.
         """
-        return Departure(code=code if outcome == "completed" else None)
+        return self._departure(ids, "completed" if code else outcome, code)
+
+    def _departure(self, ids: Mapping[str, str], outcome: Outcome, code: str) -> Departure:
+        """The `ids` of a pilot run may come from an earlier recruiter: it gets no platform code."""
+        return Departure(code=code or None)
 
     def fees(self, places: int) -> int:
         """The platform's fees for so many rewards, in cents, as far as they are known offline."""
@@ -92,6 +106,14 @@ class Recruiter:
             if budget is not None and total > budget:
                 lines.append(f"That is over the budget of {money(budget)}.")
         return lines
+
+
+class PayingRecruiter(Recruiter):
+    """A platform that `seealike recruit` can list the study on, and pay through."""
+
+    limits_entry = True
+    pause_advice = "The platform keeps sending people until you run `seealike recruit pause`."
+    how_to_pay = "`seealike recruit approve` pays everyone who finished and submitted."
 
 
 def money(cents: int) -> str:

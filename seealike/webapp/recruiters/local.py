@@ -36,5 +36,5 @@ class Lab(Recruiter):
 
     shared_computer = True
 
-    def leave(self, ids: Mapping[str, str], outcome: Outcome, code: str) -> Departure:
-        return Departure(code=code if outcome == "completed" else None, next_person=True)
+    def _departure(self, ids: Mapping[str, str], outcome: Outcome, code: str) -> Departure:
+        return Departure(code=code or None, next_person=outcome != "turned_away")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from seealike.errors import InputError
-from seealike.webapp.recruiters.base import Arrival, Departure, Recruiter, parameter, service
+from seealike.webapp.recruiters.base import Arrival, Departure, PayingRecruiter, parameter, service
 from seealike.webapp.recruiters.settings import Outcome
 
 CLOSED = (
@@ -14,7 +14,7 @@ _LIVE, _SANDBOX = "https://www.mturk.com", "https://workersandbox.mturk.com"
 _ID = r"[A-Z0-9]{1,64}"
 
 
-class MTurk(Recruiter):
+class MTurk(PayingRecruiter):
     @property
     def frame_origins(self) -> tuple[str, ...]:
         return service("MTURK", _LIVE), _SANDBOX, "https://worker.mturk.com"
@@ -36,9 +36,9 @@ class MTurk(Recruiter):
             excluded="MTurk sandbox" if sandbox else None,
         )
 
-    def leave(self, ids: Mapping[str, str], outcome: Outcome, code: str) -> Departure:
+    def _departure(self, ids: Mapping[str, str], outcome: Outcome, code: str) -> Departure:
         if "turkSubmitTo" not in ids:
-            return super().leave(ids, outcome, code)
+            return super()._departure(ids, outcome, code)
         if outcome != "completed":
             return Departure(ask_to_return=True)
         return Departure(

@@ -10,6 +10,8 @@ from seealike.webapp.recruiters.settings import Outcome
 class Sona(Recruiter):
     """SONA's survey codes are short numbers, so they prove nothing."""
 
+    how_to_pay = "SONA credits those who follow the link on the last page. Credit any others there."
+
     def link(self, entry: str) -> str:
         return f"{entry}?survey_code=%SURVEY_CODE%"
 
@@ -17,16 +19,18 @@ class Sona(Recruiter):
         code = parameter(query, "survey_code", r"[1-9]\d{1,6}")
         return Arrival(person=code, ids={"survey_code": code})
 
-    def leave(self, ids: Mapping[str, str], outcome: Outcome, code: str) -> Departure:
+    def _departure(self, ids: Mapping[str, str], outcome: Outcome, code: str) -> Departure:
         assert self.settings.sona
         if outcome != "completed" or "survey_code" not in ids:
-            return super().leave(ids, outcome, code)
+            return super()._departure(ids, outcome, code)
         credit = with_query(self.settings.sona.credit_url, survey_code=ids["survey_code"])
         return Departure(code=code, redirect=credit)
 
 
 class Panel(Recruiter):
     """Any other service. `{name}` in a redirect stands for that parameter of the entry link."""
+
+    how_to_pay = "Pay those who finished on the panel's own site."
 
     def arrive(self, query: Mapping[str, str]) -> Arrival:
         panel = self.settings.panel
@@ -35,12 +39,12 @@ class Panel(Recruiter):
         ids = {name: parameter(query, name) for name in names}
         return Arrival(person=ids[panel.person], ids=ids, proof=ids.get(panel.session or ""))
 
-    def leave(self, ids: Mapping[str, str], outcome: Outcome, code: str) -> Departure:
+    def _departure(self, ids: Mapping[str, str], outcome: Outcome, code: str) -> Departure:
         panel = self.settings.panel
         assert panel
         if panel.person not in ids:
-            return super().leave(ids, outcome, code)
-        shown = panel.codes.get(outcome, code if outcome == "completed" else None)
+            return super()._departure(ids, outcome, code)
+        shown = panel.codes.get(outcome, code or None)
         redirect = panel.redirects.get(outcome)
         for name, value in {**ids, "code": shown or ""}.items():
             redirect = redirect and redirect.replace(f"{{{name}}}", quote(value, safe=""))

@@ -1,7 +1,7 @@
 """The study file's [recruiting] table."""
 
 import secrets
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 from urllib.parse import parse_qs, urlsplit
 
 import pydantic
@@ -9,7 +9,8 @@ from pydantic import Field
 
 from seealike.settings import Section
 
-Outcome = Literal["completed", "no_consent", "incompatible", "withdrawn"]
+Outcome = Literal["completed", "no_consent", "incompatible", "withdrawn", "turned_away"]
+"""How a visit ends. A newcomer to a paused, closed or full study is `turned_away`."""
 Via = Literal["link", "single_use", "lab", "prolific", "mturk", "sona", "panel"]
 
 
@@ -28,7 +29,7 @@ Parameter = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,64}$")]
 Country = Annotated[str, Field(pattern=r"^[A-Z]{2}(-[A-Z]{2})?$")]
 
 
-class Prolific(Section):
+class ProlificSettings(Section):
     codes: dict[Outcome, Code]
     project: str | None = None
     devices: tuple[Literal["desktop", "tablet", "mobile"], ...] = ("desktop",)
@@ -44,7 +45,7 @@ class Prolific(Section):
         return codes
 
 
-class MTurk(Section):
+class MTurkSettings(Section):
     sandbox: bool = True
     keywords: str = Field(default="pictures, perception, research", max_length=1000)
     days_listed: int = Field(default=7, ge=1, le=365)
@@ -65,7 +66,7 @@ class MTurk(Section):
         return self
 
 
-class Sona(Section):
+class SonaSettings(Section):
     credit_url: Address
 
     @pydantic.field_validator("credit_url")
@@ -76,7 +77,7 @@ class Sona(Section):
         return address
 
 
-class Panel(Section):
+class PanelSettings(Section):
     person: Parameter = "participantId"
     session: Parameter | None = None
     keep: tuple[Parameter, ...] = ()
@@ -94,10 +95,10 @@ class Recruiting(Section):
     minutes: int | None = Field(default=None, ge=1, le=600)
     reward_cents: Cents = 0
     budget_cents: Cents | None = None
-    prolific: Prolific | None = None
-    mturk: MTurk = MTurk()
-    sona: Sona | None = None
-    panel: Panel | None = None
+    prolific: ProlificSettings | None = None
+    mturk: MTurkSettings = MTurkSettings()
+    sona: SonaSettings | None = None
+    panel: PanelSettings | None = None
 
     @pydantic.model_validator(mode="after")
     def _has_its_table(self) -> Self:
@@ -109,8 +110,7 @@ class Recruiting(Section):
 def template() -> str:
     """The commented table for a new study file, with completion codes of its own."""
     codes = "\n".join(
-        f'# codes.{outcome} = "{secrets.token_hex(4).upper()}"'
-        for outcome in ("completed", "no_consent", "incompatible", "withdrawn")
+        f'# codes.{outcome} = "{secrets.token_hex(4).upper()}"' for outcome in get_args(Outcome)
     )
     return f"""\
 [recruiting]

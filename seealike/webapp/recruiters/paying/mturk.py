@@ -26,7 +26,7 @@ from seealike.webapp.recruiters.paying.platform import (
     decimal,
     patiently,
 )
-from seealike.webapp.recruiters.settings import MTurk, Recruiting
+from seealike.webapp.recruiters.settings import MTurkSettings, Recruiting
 
 _QUESTION = (
     '<ExternalQuestion xmlns="http://mechanicalturk.amazonaws.com/'
@@ -190,7 +190,7 @@ def _cents(dollars: str) -> int:
     return int(Decimal(dollars) * 100)
 
 
-def _qualifications(mturk: MTurk) -> Iterator[dict[str, Any]]:
+def _qualifications(mturk: MTurkSettings) -> Iterator[dict[str, Any]]:
     def requirement(id: str, comparator: str, **values: Any) -> dict[str, Any]:
         return {"QualificationTypeId": id, "Comparator": comparator, **values}
 

@@ -44,6 +44,7 @@ _CODES: dict[Outcome, tuple[str, str | None]] = {
     "no_consent": ("NO_CONSENT", "You did not give consent."),
     "incompatible": ("INCOMPATIBLE_DEVICE", "Your screen cannot show this study."),
     "withdrawn": ("OTHER", None),
+    "turned_away": ("OTHER", "The study was not taking newcomers when you arrived."),
 }
 _BATCH = 200
 

@@ -4,13 +4,9 @@ import re
 from pathlib import Path
 
 import httpx
-import pandas as pd
-from sqlalchemy import select
 
 from seealike.errors import InputError
 from seealike.tables.sheets import read_sheet
-from seealike.webapp.participation.records import observer
-from seealike.webapp.storage.tables import Identity, Run, db
 from seealike.webapp.study.site import Site, digest
 
 
@@ -38,25 +34,6 @@ def working_link(site: Site) -> str:
     if site.state() != "open":
         raise InputError(f"The study is {site.state()}. Reopen it on the dashboard first.")
     return site.recruiter.link(entry)
-
-
-def people(site: Site) -> pd.DataFrame:
-    """Each person's id beside their run. Someone who withdrew after finishing is `completed`."""
-    query = select(Run, Identity.person).join(Identity).where(Run.design_id == site.design.id)
-    found = db.session.execute(query.where(Identity.person.is_not(None)).order_by(Run.number))
-    rows = [
-        (
-            observer(run, site.study.name),
-            person,
-            run.outcome or "unfinished",
-            run.code,
-            bool(run.code),
-            run.outcome == "completed" and run.holding,
-        )
-        for run, person in found
-    ]
-    columns = ["participant", "person", "outcome", "code", "completed", "usable"]
-    return pd.DataFrame(rows, columns=columns).astype({"completed": bool, "usable": bool})
 
 
 def read_bonuses(path: Path) -> dict[str, int]:
