@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic
 
@@ -33,6 +33,9 @@ class Layout:
     """A recipe for `Task.render` for each picture that anyone may be shown."""
     details: Json
     """All else that the task needs to plan runs and to read their answers."""
+
+    def stored(self) -> Json:
+        return asdict(self)
 
 
 @dataclass
@@ -105,6 +108,10 @@ class Task(ABC, Generic[SectionT]):
     def lay_out(self) -> Layout:
         """The design, the same for the same settings, files and seed."""
 
+    def read_layout(self, stored: Json) -> Layout:
+        """The inverse of `Layout.stored`."""
+        return Layout(**stored)
+
     @abstractmethod
     def render(self, recipe: Json) -> Pixels:
         """One picture, as people see it."""
@@ -168,3 +175,6 @@ class Task(ABC, Generic[SectionT]):
 
         `picture_at` undoes the addresses. `traits` has a row for each stimulus, if it is given.
         """
+
+
+AnyTask = Task[Any]
