@@ -7,16 +7,16 @@ The result depends only on the name, the picture's pixels and the seed.
 import math
 import re
 import zlib
-from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 
-from seealike.errors import InputError, first_few, suggestion
+from seealike.errors import InputError, suggestion
 from seealike.files import StrPath
 from seealike.stimuli import transforms
 from seealike.stimuli.decoding import MAX_PIXELS, ImageLike, Pixels, decode
+from seealike.stimuli.matching import match
 from seealike.stimuli.sets import find_images
 
 VERSION = 1
@@ -79,30 +79,16 @@ def source_and_steps(name: str, folders: Container[str]) -> tuple[str, str]:
 def counterparts(stimuli: Iterable[str], folder: StrPath) -> dict[str, Path]:
     """Each stimulus's version in a user's own folder: the same path, with any suffix or case."""
     images = find_images(folder)
-    alike = defaultdict(list)
-    for name, path in images.items():
-        alike[_stem(name)].append(path)
-    matches = {name: [images[name]] if name in images else alike[_stem(name)] for name in stimuli}
-    problems = []
-    if missing := [name for name, paths in matches.items() if not paths]:
-        problems.append(f"{folder} has no version of {first_few(missing)}.")
-    if doubled := [name for name, paths in matches.items() if len(paths) > 1]:
-        problems.append(f"{folder} has more than one version of {first_few(doubled)}.")
-    if problems:
-        raise InputError(*problems)
-    return {name: paths[0] for name, paths in matches.items()}
-
-
-def _stem(name: str) -> str:
-    return str(PurePosixPath(name).with_suffix("")).casefold()
+    found = match(stimuli, images, any_suffix=True).require(folder, "version of")
+    return {name: images[file] for name, file in found.items()}
 
 
 def _step(text: str) -> tuple[str, float]:
     text = _SPELLINGS.get(text, text)
     if text in _PLAIN or text in EDGE_MAPS:
         return text, 0
-    if match := re.fullmatch(r"(rotate|scale)(-?\d*\.?\d+)|(jumble)(\d+)", text):
-        step, amount = match[1] or match[3], float(match[2] or match[4])
+    if found := re.fullmatch(r"(rotate|scale)(-?\d*\.?\d+)|(jumble)(\d+)", text):
+        step, amount = found[1] or found[3], float(found[2] or found[4])
         low, high = _RANGES[step]
         if not low <= amount <= high:
             raise InputError(f"In the condition '{text}', {step} takes {low} to {high}.")
