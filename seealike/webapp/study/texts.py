@@ -1,13 +1,41 @@
-"""The words that all participants see. A study file's [texts] table can replace any of them.
+"""The words that participants see. A study file's [texts] table can replace any of them.
 
-They are Markdown, without HTML. The page fills in the names in {braces}.
+They are Markdown, without HTML. The page fills in `{name}`, and chooses between the forms in
+`{name|singular|plural}` by that number.
 """
 
-from collections.abc import Mapping
+import json
+import re
+from collections.abc import Iterable, Mapping
 
 from markdown_it import MarkdownIt
 
-COMMON = {
+from seealike.errors import first_few, suggestion
+
+
+class Texts(dict[str, str]):
+    """Default texts by key.
+
+    Parameters
+    ----------
+    usual
+        Those that every participant reads, which a translation must have.
+    occasional
+        Those that only some studies, settings or accidents bring up.
+    blanks
+        The names that a task fills in every one of its texts. Besides these and `minutes`, a
+        text can use the names that its default uses.
+    """
+
+    def __init__(
+        self, usual: Mapping[str, str], occasional: Mapping[str, str], blanks: Iterable[str] = ()
+    ) -> None:
+        super().__init__({**usual, **occasional})
+        self.usual = frozenset(usual)
+        self.blanks = frozenset(blanks)
+
+
+_USUAL = {
     "consent": """\
 This research study asks how people see pictures. It takes about {minutes} minutes.
 
@@ -17,21 +45,27 @@ Answers may be published or shared, with nothing that identifies you.
 Taking part is voluntary. You can stop at any time, and **Withdraw** erases your answers.""",
     "agree": "I agree to take part",
     "decline": "No, thank you",
-    "declined": "You have not joined the study, and nothing was recorded. You can close this page.",
     "instructions_title": "Instructions",
     "continue": "Continue",
-    "try_again": "Try again",
-    "loading": "Loading…",
     "progress": "{done} of {total}",
     "debrief_title": "Thank you",
     "debrief": "All your answers are saved. They help us to learn whether people and computer "
     "models see alike.",
+    "saving": "Saving your answers. Please keep this page open.",
+    "withdraw": "Withdraw",
+}
+
+_OCCASIONAL = {
+    "declined": "You have not joined the study, and nothing was recorded. You can close this page.",
+    "try_again": "Try again",
+    "loading": "Loading…",
     "code": "Your completion code",
     "return": "Return to the recruiting site",
     "submit": "Submit",
     "ask_to_return": "Please return this task on the site where you found it.",
     "next_person": "Start for the next person",
-    "saving": "Saving your answers. Please keep this page open.",
+    "unfinished": "Someone left a run unfinished on this computer. If that was not you, read on.",
+    "carry_on": "Carry on with my run",
     "offline": "We cannot reach the server just now. Please keep this page open: your answers "
     "are kept, and we will keep trying.",
     "refused": "One answer could not be saved. Please carry on: we will ask it again at the end. "
@@ -39,10 +73,11 @@ Taking part is voluntary. You can stop at any time, and **Withdraw** erases your
     "failed": "Something went wrong. Your answers so far are kept. Try again, and tell the "
     "researcher if this keeps happening.",
     "unknown_run": "The server no longer knows your run. Please tell the researcher.",
-    "withdraw": "Withdraw",
     "withdraw_question": "Withdraw and erase all your answers? This cannot be undone.",
     "withdraw_yes": "Erase my answers",
     "withdraw_no": "Cancel",
+    "withdrawing": "Your withdrawal has not reached us yet. Please keep this page open, or open it "
+    "again later: we will keep trying.",
     "withdrawn": "You have withdrawn, and your answers have been erased.",
     "cannot_withdraw": "To erase your answers, use the browser where you began, or ask the "
     "researcher.",
@@ -56,11 +91,115 @@ Taking part is voluntary. You can stop at any time, and **Withdraw** erases your
     "accept_first": "This is a preview. Accept the task to begin.",
     "preview": "Preview: nothing is stored.",
     "no_script": "This study needs JavaScript. Please turn it on, or use another browser.",
+    "old_browser": "This browser is too old for the study. Please update it, or open the same link "
+    "in a recent Chrome, Edge, Firefox or Safari.",
 }
+
+COMMON = Texts(_USUAL, _OCCASIONAL)
 
 # No images: a participant's browser must make no request to another site.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable("image")
+_BLANK = re.compile(r"\{(\w+)\}")
+_BRACES = re.compile(r"\{+[^{}\n]*\}+")
+_PLURAL = re.compile(r"\{(\w+)(?:\|[^{}|]*){2,}\}")
 
 
 def as_html(texts: Mapping[str, str]) -> dict[str, str]:
     return {key: _MARKDOWN.render(text.strip()) for key, text in texts.items()}
+
+
+def as_toml(texts: Mapping[str, str]) -> str:
+    """A [texts] table to paste into a study file."""
+    return "\n".join(["[texts]", *(f"{key} = {_quoted(text)}" for key, text in texts.items())])
+
+
+def template(task: Texts) -> str:
+    """The end of a new study file. It is all comment, so that `as_toml` can be pasted below."""
+    defaults = COMMON | task
+    passages = as_toml({key: defaults[key] for key in ("consent", "instructions", "debrief")})
+    return (
+        "# What participants read, in Markdown. Take the # off these lines, and put in the\n"
+        "# consent that your ethics board approved. Or, to change or translate every text, paste\n"
+        "# here what `seealike check STUDY --texts` prints.\n"
+        + "".join(f"# {line}".rstrip() + "\n" for line in passages.splitlines())
+    )
+
+
+def faults(given: Mapping[str, str], task: Texts) -> list[str]:
+    """What keeps a study from being served: unknown keys, and names that no text can use."""
+    defaults = COMMON | task
+    known = _known_blanks(task)
+    problems = []
+    for key, text in given.items():
+        if key not in defaults:
+            problems.append(f"texts.{key}: unknown key.{suggestion(key, defaults)}")
+        problems += [
+            f"texts.{key}: nothing fills in {{{name}}}.{suggestion(name, known)}"
+            for name in _BLANK.findall(text)
+            if name not in known
+        ]
+    return problems
+
+
+def review(given: Mapping[str, str], task: Texts, language: str) -> tuple[list[str], list[str]]:
+    """Problems and notes on what participants would read: raw braces, and English left over."""
+    defaults = COMMON | task
+    problems = [
+        problem
+        for key, text in given.items()
+        if key in defaults
+        for problem in _unfilled(key, text, task)
+    ]
+    notes = []
+    if language.lower().partition("-")[0] not in ("en", "eng"):
+        english = [key for key in defaults if _is_untranslated(given.get(key), defaults[key])]
+        usual = [key for key in english if key in COMMON.usual | task.usual]
+        if usual:
+            problems.append(
+                f'texts: the language is "{language}", but everyone would read English in '
+                f"{first_few(usual, len(usual))}. `seealike check STUDY --texts` prints every text."
+            )
+        if others := [key for key in english if key not in usual]:
+            notes.append(f"Some people may read English in {first_few(others, len(others))}.")
+    return problems, notes
+
+
+def _unfilled(key: str, text: str, task: Texts) -> list[str]:
+    names = _blanks_in((COMMON | task)[key])
+    if key in task or key == "instructions_title":
+        names |= task.blanks
+    offered = ", ".join(f"{{{name}}}" for name in sorted(names | {"minutes"}))
+    problems = []
+    for braces in dict.fromkeys(_BRACES.findall(text)):
+        if blank := _BLANK.fullmatch(braces):
+            # `faults` has named those that no text can use.
+            wrong = blank[1] in _known_blanks(task) - names - {"minutes"}
+        else:
+            plural = _PLURAL.fullmatch(braces)
+            wrong = plural is None or plural[1] not in names
+        if wrong:
+            problems.append(f"texts.{key}: nothing fills in {braces} here. It can use {offered}.")
+    return problems
+
+
+def _known_blanks(task: Texts) -> set[str]:
+    return _blanks_in(" ".join((COMMON | task).values())) | task.blanks
+
+
+def _blanks_in(text: str) -> set[str]:
+    return {*_BLANK.findall(text), *_PLURAL.findall(text)}
+
+
+def _is_untranslated(given: str | None, default: str) -> bool:
+    """A single word that was kept, such as "Start", may be the other language's too."""
+    if given is None:
+        return True
+    return given.split() == default.split() and len(default.split()) > 1
+
+
+def _quoted(text: str) -> str:
+    """A TOML string. Paragraphs get lines of their own."""
+    lines = [json.dumps(line, ensure_ascii=False)[1:-1] for line in text.split("\n")]
+    if len(lines) == 1:
+        return f'"{lines[0]}"'
+    return '"""\n' + "\n".join(lines) + '"""'

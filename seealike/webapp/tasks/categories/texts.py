@@ -1,10 +1,18 @@
 """The task's own texts. A study file's [texts] table can replace any of them."""
 
-TEXTS = {
+from seealike.webapp.study.texts import Texts
+
+_USUAL = {
     "instructions": """\
 You will see pictures, one at a time. For each, choose the answer that fits it best.
 
 If you are not sure, make your best guess.""",
+    "trials_title": "Ready?",
+    "trials": "There are {count} pictures to go. You will not be told whether you were right.",
+    "start": "Start",
+}
+
+_OCCASIONAL = {
     "how_flash": "Keep your eyes on the cross. Each picture appears there **very briefly**.",
     "how_mask": "A pattern follows each picture. Ignore the pattern.",
     "how_keys": "Answer with these keys, or with the buttons on the screen.",
@@ -16,29 +24,34 @@ If you are not sure, make your best guess.""",
     "checking_screen": "Checking your screen…",
     "slow_screen": "Your screen is drawing {hertz} frames a second, which does not suit this "
     "study's brief pictures. Turning off battery saving and closing other programs may help.",
+    "coarse_clock": "Your browser blurs its clock, so we cannot time this study's brief pictures. "
+    "Turn off its protection against fingerprinting for this site, or use another browser.",
+    "mistimed": "Your screen is not showing the pictures on time, so we cannot use these answers. "
+    "Please close other programs and tabs, and turn off battery saving.",
     "small_window": "The pictures do not fit in this window. Please make it larger, or turn "
     "your device.",
     "give_up": "Leave the study",
+    "give_up_question": "Leave the study? You will not be able to take it up again.",
     "card_title": "Measure your screen",
     "card": "Hold a bank card or ID card against the screen, and move the slider until the "
     "drawing is exactly as large as the card. We do not see your card.",
     "card_again": "Your zoom or screen has changed, so we need to measure again.",
     "card_slider": "Size of the card",
+    "measure_again": "Measure my screen again",
     "distance": "Then keep your eyes about {distance} cm from the screen.",
     "practice_title": "Practice",
     "practice": "First come {count} practice pictures. After each, you will see the right answer.",
     "right": "Right: {answer}",
     "wrong": "The answer was: {answer}",
     "too_slow": "Too slow",
-    "trials_title": "Ready?",
-    "trials": "There are {count} pictures to go. You will not be told whether you were right.",
     "break_title": "Take a break",
     "break": "You have done {done} of {total}. Rest your eyes, and carry on when you are ready.",
     "pause_title": "Paused",
     "pause": "Carry on when you are ready, and please keep this window in view.",
-    "start": "Start",
     "waiting": "Loading pictures…",
     "search": "Search",
     "all_classes": "All",
     "no_match": "Nothing matches.",
 }
+
+TEXTS = Texts(_USUAL, _OCCASIONAL, blanks=["seconds"])
