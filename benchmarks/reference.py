@@ -10,7 +10,7 @@ import numpy as np
 
 from seealike import models
 from seealike.models.descriptors import hog, ssim, texton
-from seealike.models.picture import Picture
+from seealike.models.descriptors.picture import Picture
 
 PHOTOS = ("astronaut", "camera")
 

@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from seealike.analysis.protocols import Design, Protocol, Split, Whole, vocabulary_samples
 from seealike.errors import InputError, first_few
 from seealike.files import StrPath
-from seealike.models.classify.folds import Indices
+from seealike.models._numeric.arrays import Indices
 from seealike.models.classify.readout import Fit
 from seealike.models.descriptors.base import LEARNING_IMAGES
 from seealike.models.features import cache

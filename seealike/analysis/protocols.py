@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seealike.errors import InputError, first_few
-from seealike.models.classify.folds import Indices, deal
+from seealike.models._numeric.arrays import Indices
+from seealike.models.classify.folds import deal
 
 SAMPLE_SIZE = 100
 """The most images that one vocabulary is learned from."""

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from seealike.errors import InputError
+from seealike.models._numeric.arrays import Floats
 from seealike.models._numeric.compiled import compiled
 from seealike.models._numeric.simd import LANES, load, minimum, splat, store
-from seealike.models.resizing import Floats
 from seealike.work import in_threads
 
 _PANEL = 8 * LANES

@@ -1,14 +1,13 @@
 """Matching the names that tables and other tools give pictures to the names of the files."""
 
 import posixpath
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from seealike.errors import InputError, first_few
-from seealike.stimuli.sets import SUFFIXES
+from seealike.stimuli.sets import SUFFIXES, table_name
 
 _Parts = tuple[str, ...]
 
@@ -107,7 +106,7 @@ class _Index:
 def _parts(name: str) -> _Parts:
     if name.lower().startswith(("http://", "https://", "file://")):
         name = unquote(urlsplit(name).path)
-    path = posixpath.normpath(unicodedata.normalize("NFC", name.strip()).replace("\\", "/"))
+    path = posixpath.normpath(table_name(name))
     return tuple(path.casefold().strip("/").split("/"))
 
 

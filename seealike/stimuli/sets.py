@@ -1,6 +1,7 @@
 """Finding images: plain folders, and image sets with classes and groups."""
 
 import os
+import re
 import unicodedata
 from pathlib import Path
 
@@ -29,6 +30,12 @@ def find_images(folder: StrPath) -> dict[str, Path]:
     if not found:
         raise InputError(f"{folder} holds no images.")
     return dict(sorted(found.items()))
+
+
+def table_name(name: str) -> str:
+    """A file's name as a table can hold it. Bytes that are not UTF-8 are read as Latin-1."""
+    text = re.sub("[\udc80-\udcff]", lambda byte: chr(ord(byte[0]) - 0xDC00), name)
+    return unicodedata.normalize("NFC", text).replace("\\", "/").strip()
 
 
 def read_image_set(source: StrPath) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from sklearn.svm import SVC
 from seealike import models
 from seealike.errors import InputError
 from seealike.models.descriptors.base import LearnedDescriptor, fit_together, transform_together
-from seealike.models.picture import Picture
+from seealike.models.descriptors.picture import Picture
 from tests.models.pictures import scene
 
 PAPER = {

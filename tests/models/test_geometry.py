@@ -6,9 +6,9 @@ from sklearn.base import clone
 from seealike import models
 from seealike.errors import InputError
 from seealike.models.descriptors.geo_color import lab_bins
+from seealike.models.descriptors.picture import Picture
 from seealike.models.geometry import CLASSES
 from seealike.models.geometry.supplied import SuppliedMaps
-from seealike.models.picture import Picture
 from tests.models.pictures import scene
 
 IMAGE = scene(43, 61, colour=True)

@@ -3,9 +3,9 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 from seealike import models
+from seealike.models._numeric.resizing import resize
 from seealike.models.descriptors import hmax
-from seealike.models.picture import Picture
-from seealike.models.resizing import resize
+from seealike.models.descriptors.picture import Picture
 from tests.models.pictures import scene
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from seealike.models.descriptors.hog import Hog, cells
-from seealike.models.picture import Picture
+from seealike.models.descriptors.picture import Picture
 from seealike.stimuli.decoding import decode
 from tests.models.pictures import scene
 

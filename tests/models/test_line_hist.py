@@ -4,7 +4,6 @@ import pytest
 from scipy import ndimage
 
 from seealike import models
-from seealike.models.canny import canny
 from seealike.models.descriptors.line_hist import find_lines
 from tests.models.pictures import scene
 
@@ -37,13 +36,6 @@ def plain_lines(grey):
 def comparable(lines):
     degrees, lengths, straightness = lines.T
     return sorted(zip(degrees.round(4) % 180, lengths.round(4), straightness.round(2), strict=True))
-
-
-@pytest.mark.parametrize("shape", [(1, 1), (2, 40), (40, 3), (90, 131)], ids=str)
-def test_edges_are_opencvs(shape):
-    extremes = np.random.default_rng(0).choice(np.array([0, 255], np.uint8), shape)
-    for grey in [scene(*shape), scene(*shape) // 3, extremes]:
-        assert (canny(grey, 200, 500) == (cv2.Canny(grey, 200, 500, apertureSize=5) > 0)).all()
 
 
 @pytest.mark.parametrize("seed", range(4))

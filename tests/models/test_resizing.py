@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from seealike import models
-from seealike.models.picture import Picture
-from seealike.models.resizing import resize, resize_bytes
+from seealike.models._numeric.resizing import resize, resize_bytes
+from seealike.models.descriptors.picture import Picture
 from tests.models.pictures import scene
 
 

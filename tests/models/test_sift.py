@@ -8,9 +8,9 @@ from scipy import ndimage
 
 from seealike.models.descriptors import shog
 from seealike.models.descriptors.dense_sift import DenseSift
+from seealike.models.descriptors.picture import Picture
 from seealike.models.descriptors.regions import hessian_affine, stable_regions
 from seealike.models.descriptors.sparse_sift import describe_regions
-from seealike.models.picture import Picture
 from tests.models.pictures import scene
 
 

@@ -4,10 +4,10 @@ from scipy import ndimage, signal
 from scipy.spatial.distance import cdist
 
 from seealike import models
+from seealike.models._numeric.filter_bank import FilterBank
+from seealike.models._numeric.float_words import FloatWords
 from seealike.models.descriptors import texton
-from seealike.models.filter_bank import FilterBank
-from seealike.models.picture import Picture
-from seealike.models.word_search import FloatWords
+from seealike.models.descriptors.picture import Picture
 from tests.models.pictures import scene
 
 

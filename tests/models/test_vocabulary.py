@@ -3,8 +3,8 @@ import pytest
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
-from seealike.models.pyramid import SKIP, count_tiles, pyramid
-from seealike.models.vocabulary import Vocabulary, learn_words
+from seealike.models.descriptors.pyramid import SKIP, count_tiles, pyramid
+from seealike.models.descriptors.vocabulary import Vocabulary, learn_words
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,11 @@ def test_another_picture_never_stands_in(name):
     assert match([name], FILES) == ({}, [name], [])
 
 
+def test_files_with_names_that_no_table_can_hold_are_found():
+    files = {"mug 1.jpg": " mug 1.jpg", "a/b.jpg": "a\\b.jpg", "café.jpg": "caf\udce9.jpg"}
+    assert match(files, files.values()).found == files
+
+
 def test_doubt_is_named():
     names = ["1.png", "3.png", "inverted/3.png", "photo/cat/2.png", "drawing/cat/2.png", "x.png"]
     matches = match(names, FILES)

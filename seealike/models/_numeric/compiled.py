@@ -3,9 +3,13 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numba.extending
+import numba
+from numba.cpython.unsafe import numbers
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+lowest_bit: Any = numbers.trailing_zeros
+"""The position of an integer's lowest set bit."""
 
 
 def compiled(function: Function) -> Function:
@@ -13,8 +17,3 @@ def compiled(function: Function) -> Function:
     vectorisable = {"reassoc", "contract", "nsz", "arcp", "nnan"}
     jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=vectorisable)
     return cast(Function, jit(function))
-
-
-def intrinsic(typer: Callable[..., Any]) -> Any:
-    """Numba's `intrinsic`, whose own annotations wrongly make callers pass the typing context."""
-    return numba.extending.intrinsic(typer)

@@ -10,17 +10,13 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.cpython.unsafe import numbers
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from seealike.models._numeric.compiled import intrinsic
+intrinsic: Any = extending.intrinsic  # Its own annotations make callers pass the typing context.
 
 LANES = 8
-
-lowest_bit: Any = numbers.trailing_zeros
-"""The position of an integer's lowest set bit."""
 
 
 class Vector(types.Type):
@@ -207,6 +203,24 @@ def lanes_below(_: Any, a: Any, b: Any) -> Any:
         return builder.zext(bits, cgutils.intp_t)
 
     return types.intp(_VECTOR, _VECTOR), emit
+
+
+@intrinsic
+def diagonal_bit(_: Any, corner: Any, beside: Any, other_beside: Any, centre: Any) -> Any:
+    """For binary patterns: whether the bilinear sample towards a corner is at least the centre.
+
+    That is so if corner + (sqrt(2) - 1) (beside + other_beside - 2 centre) >= centre, and
+    27146 / 2^16 is close enough to decide every case exactly. Numba would widen this to 64 bits.
+    """
+
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        short, wide = ir.IntType(16), ir.IntType(32)
+        corner, beside, other, centre = (builder.zext(value, short) for value in values)
+        sides = builder.sub(builder.add(beside, other), builder.add(centre, centre))
+        part = builder.lshr(builder.mul(builder.sext(sides, wide), wide(27146)), wide(16))
+        return builder.icmp_signed(">=", builder.add(corner, builder.trunc(part, short)), centre)
+
+    return types.boolean(*[types.uint8] * 4), emit
 
 
 def _across(combine: Callable[[Any, Any, Any], Any]) -> Any:

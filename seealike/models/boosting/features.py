@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from seealike.models._numeric.arrays import Floats
 from seealike.models.boosting import color, matching, shape, texture
-from seealike.models.boosting.matching import Floats
 from seealike.models.features import cache
 from seealike.stimuli import duplicates
 from seealike.stimuli.decoding import ImageLike, Pixels

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from seealike.models._numeric.arrays import Floats
 
 FAR = 2.0
 """The distance to an object without local descriptors; no two of those are further apart."""

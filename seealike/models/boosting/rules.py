@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from seealike.errors import InputError
 from seealike.files import StrPath, atomic
+from seealike.models._numeric.arrays import Floats
 from seealike.models.boosting.features import DESCRIPTORS, VERSION, ObjectFeatures, distances
-from seealike.models.boosting.matching import Floats
 
 Scores = NDArray[np.float64]
 COLUMNS = [

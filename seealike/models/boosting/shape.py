@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from seealike.models.boosting.matching import Floats
+from seealike.models._numeric.arrays import Floats
 from seealike.stimuli.framing import Framed
 
 Points = NDArray[np.complex128]

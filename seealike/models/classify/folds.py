@@ -1,9 +1,8 @@
 """Dealing images into stratified folds, with all copies of a picture in one fold."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Indices = NDArray[np.intp]
+from seealike.models._numeric.arrays import Indices
 
 
 def deal(

@@ -5,10 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from seealike.models import kernels
+from seealike.models._numeric.arrays import Floats, Indices
 from seealike.models._numeric.compiled import compiled
-from seealike.models.classify.folds import Indices
 from seealike.models.descriptors.base import Kernel
-from seealike.models.resizing import Floats
 
 _PAIRWISE = {
     "intersection": kernels.intersection,

@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from seealike import work
+from seealike.models._numeric.arrays import Floats, Indices
 from seealike.models.classify import svm
-from seealike.models.classify.folds import Indices
 from seealike.models.classify.grams import Gram
 from seealike.models.descriptors.base import Descriptor, LearnedDescriptor
 from seealike.models.features import cache
 from seealike.models.features.extraction import Extraction, Source, View
-from seealike.models.resizing import Floats
 
 VERSION = 1
 """Raise this when the same features would get other answers."""

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from seealike.models._numeric.arrays import Floats, Indices
 from seealike.models._numeric.compiled import compiled
-from seealike.models.classify.folds import Indices, deal
+from seealike.models.classify.folds import deal
 from seealike.models.kernels import mean_of
-from seealike.models.resizing import Floats
 from seealike.work import in_threads
 
 COSTS = (0.25, 1.0, 4.0, 16.0, 64.0)

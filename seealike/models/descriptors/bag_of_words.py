@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from seealike.models._numeric.arrays import Floats
 from seealike.models.descriptors.base import LearnedDescriptor, State
-from seealike.models.picture import Picture
-from seealike.models.pyramid import SKIP, count_tiles, pyramid
-from seealike.models.resizing import Floats
-from seealike.models.vocabulary import Vocabulary, Words, learn_words
+from seealike.models.descriptors.picture import Picture
+from seealike.models.descriptors.pyramid import SKIP, count_tiles, pyramid
+from seealike.models.descriptors.vocabulary import Vocabulary, Words, learn_words
 
 SAMPLES_PER_WORD = 100
 

@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
 from seealike.errors import InputError
-from seealike.models.picture import Picture
-from seealike.models.resizing import Floats
+from seealike.models._numeric.arrays import Floats
+from seealike.models.descriptors.picture import Picture
 from seealike.stimuli.decoding import ImageLike
 from seealike.work import parallel_map
 

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from seealike.models._numeric.arrays import Floats
 from seealike.models._numeric.compiled import compiled
 from seealike.models._numeric.simd import fma, load, splat, store
 from seealike.models.descriptors.bag_of_words import OWN_VOCABULARY, TRUE_TILES, BagOfWords, Grid
+from seealike.models.descriptors.picture import Picture
+from seealike.models.descriptors.pyramid import TILES
 from seealike.models.descriptors.sift import LENGTH, polar, shared_out, to_bytes
-from seealike.models.picture import Picture
-from seealike.models.pyramid import TILES
-from seealike.models.resizing import Floats
 
 BIN_SIZES = (4, 8)
 STEP = 5

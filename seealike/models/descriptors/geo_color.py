@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from seealike.models._numeric.arrays import Floats
 from seealike.models._numeric.compiled import compiled
+from seealike.models.descriptors.picture import Picture
 from seealike.models.geometry import LIMIT
 from seealike.models.geometry.base import GeoDescriptor, region_histograms
-from seealike.models.picture import Picture
-from seealike.models.resizing import Floats
 from seealike.stimuli.decoding import Pixels
 
 HUES = 14

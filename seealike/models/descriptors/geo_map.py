@@ -2,10 +2,10 @@
 
 from functools import lru_cache
 
-from seealike.models.cells import cell_weights
+from seealike.models._numeric.arrays import Floats
+from seealike.models.descriptors.cells import cell_weights
+from seealike.models.descriptors.picture import Picture
 from seealike.models.geometry.base import BORDER, GeoDescriptor
-from seealike.models.picture import Picture
-from seealike.models.resizing import Floats
 
 CELLS = 8
 

@@ -1,9 +1,9 @@
 """Texton histograms of an image's ground, porous, sky and vertical regions, and of all of it."""
 
+from seealike.models._numeric.arrays import Floats
+from seealike.models.descriptors.picture import Picture
 from seealike.models.descriptors.texton import Texton
 from seealike.models.geometry.base import BORDER, GeoDescriptor, Source, region_histograms
-from seealike.models.picture import Picture
-from seealike.models.resizing import Floats
 
 
 class GeoTexton(GeoDescriptor, Texton):

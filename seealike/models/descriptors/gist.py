@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from seealike.models._numeric.arrays import Floats
 from seealike.models._numeric.compiled import compiled
+from seealike.models._numeric.resizing import resize
 from seealike.models.descriptors.base import Descriptor, Kernel
+from seealike.models.descriptors.picture import Picture
 from seealike.models.descriptors.whitening import whiten
-from seealike.models.picture import Picture
-from seealike.models.resizing import Floats, resize
 
 SIDE = 256
 ORIENTATIONS = 8

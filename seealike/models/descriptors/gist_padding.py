@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from seealike.models._numeric.arrays import Floats
 from seealike.models.descriptors.gist import SIDE, Gist
-from seealike.models.resizing import Floats
 
 
 class GistPadding(Gist):

@@ -8,12 +8,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from seealike.models._numeric.arrays import Floats
 from seealike.models._numeric.compiled import compiled
+from seealike.models._numeric.filter_bank import FilterBank
+from seealike.models._numeric.resizing import fitted_size, resize
 from seealike.models._numeric.simd import LANES, fma, load, maximum, minimum, splat, store
 from seealike.models.descriptors.base import LearnedDescriptor, State
-from seealike.models.filter_bank import FilterBank
-from seealike.models.picture import Picture
-from seealike.models.resizing import Floats, fitted_size, resize
+from seealike.models.descriptors.picture import Picture
 
 BASE = 140
 BANDS = 8

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from seealike.models._numeric.arrays import Floats
 from seealike.models._numeric.compiled import compiled
 from seealike.models.descriptors.bag_of_words import OWN_VOCABULARY, BagOfWords, Grid
-from seealike.models.picture import Picture
-from seealike.models.pyramid import TILES
-from seealike.models.resizing import Floats
+from seealike.models.descriptors.picture import Picture
+from seealike.models.descriptors.pyramid import TILES
 from seealike.stimuli.decoding import Pixels
 
 CELL = 8

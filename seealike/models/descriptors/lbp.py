@@ -4,15 +4,14 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 from numpy.typing import NDArray
 
-from seealike.models._numeric.compiled import compiled, intrinsic
+from seealike.models._numeric.arrays import Floats
+from seealike.models._numeric.compiled import compiled
+from seealike.models._numeric.simd import diagonal_bit
 from seealike.models.descriptors.base import Descriptor
-from seealike.models.picture import Picture
-from seealike.models.pyramid import TILES
-from seealike.models.resizing import Floats
+from seealike.models.descriptors.picture import Picture
+from seealike.models.descriptors.pyramid import TILES
 from seealike.stimuli.decoding import Pixels
 
 UNIFORM = [code for code in range(256) if (code ^ (code >> 1 | code << 7 & 255)).bit_count() <= 2]
@@ -71,24 +70,6 @@ def _regions(height: int, width: int) -> tuple[NDArray[np.intp], NDArray[np.intp
     return edges[0], edges[1], (member / np.maximum(areas, 1)[:, None, None]).astype(np.float32)
 
 
-@intrinsic
-def _diagonal(_: Any, corner: Any, beside: Any, other_beside: Any, centre: Any) -> Any:
-    """Whether the bilinear sample towards a corner is at least the centre.
-
-    That is so if corner + (sqrt(2) - 1) (beside + other_beside - 2 centre) >= centre, and
-    27146 / 2^16 is close enough to decide every case exactly. Numba would widen this to 64 bits.
-    """
-
-    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        short, wide = ir.IntType(16), ir.IntType(32)
-        corner, beside, other, centre = (builder.zext(value, short) for value in values)
-        sides = builder.sub(builder.add(beside, other), builder.add(centre, centre))
-        part = builder.lshr(builder.mul(builder.sext(sides, wide), wide(27146)), wide(16))
-        return builder.icmp_signed(">=", builder.add(corner, builder.trunc(part, short)), centre)
-
-    return types.boolean(*[types.uint8] * 4), emit
-
-
 @compiled
 def _count(
     grey: Pixels,
@@ -106,13 +87,13 @@ def _count(
                 north, south = grey[y - 1, x + 1], grey[y + 1, x + 1]
                 codes[x + 1] = (
                     (east >= centre)
-                    | _diagonal(grey[y - 1, x + 2], north, east, centre) << 1
+                    | diagonal_bit(grey[y - 1, x + 2], north, east, centre) << 1
                     | (north >= centre) << 2
-                    | _diagonal(grey[y - 1, x], north, west, centre) << 3
+                    | diagonal_bit(grey[y - 1, x], north, west, centre) << 3
                     | (west >= centre) << 4
-                    | _diagonal(grey[y + 1, x], south, west, centre) << 5
+                    | diagonal_bit(grey[y + 1, x], south, west, centre) << 5
                     | (south >= centre) << 6
-                    | _diagonal(grey[y + 1, x + 2], south, east, centre) << 7
+                    | diagonal_bit(grey[y + 1, x + 2], south, east, centre) << 7
                 )
             for part in range(len(columns) - 1):
                 for at in range(np.uint32(columns[part]), np.uint32(columns[part + 1])):

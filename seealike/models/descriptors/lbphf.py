@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from seealike.models.descriptors.base import Descriptor
 from seealike.models.descriptors.lbp import BINS, UNIFORM, Lbp, tile_histograms
-from seealike.models.picture import Picture
-from seealike.models.pyramid import TILES
+from seealike.models.descriptors.picture import Picture
+from seealike.models.descriptors.pyramid import TILES
 
 _ROTATIONS = np.array(
     [[UNIFORM.index(((2**ones - 1) << turn) % 255) for turn in range(8)] for ones in range(1, 8)]

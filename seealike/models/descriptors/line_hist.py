@@ -6,11 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from seealike.models._numeric.compiled import compiled
-from seealike.models._numeric.simd import lowest_bit
-from seealike.models.canny import canny
+from seealike.models._numeric.compiled import compiled, lowest_bit
 from seealike.models.descriptors.base import Descriptor
-from seealike.models.picture import Picture
+from seealike.models.descriptors.picture import Picture
 from seealike.stimuli.decoding import Pixels
 
 ANGLES = 200
@@ -62,7 +60,7 @@ class LineHist(Descriptor):
 def find_lines(grey: Pixels) -> NDArray[np.float64]:
     """Lines x (degrees anticlockwise from horizontal, -90 to 90; length in px; straightness)."""
     blurred: Any = cv2.GaussianBlur(grey, (5, 5), 1, borderType=cv2.BORDER_CONSTANT)
-    edges = canny(blurred, 200, 500)
+    edges = cv2.Canny(blurred, 200, 500, apertureSize=5) > 0
     edges[:_BORDER] = edges[-_BORDER:] = edges[:, :_BORDER] = edges[:, -_BORDER:] = False
     taps = cv2.getGaussianKernel(5, 1.5, cv2.CV_32F)
     smooth = cv2.sepFilter2D(grey, cv2.CV_32F, taps, taps, borderType=cv2.BORDER_CONSTANT)

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from seealike.models._numeric.arrays import Floats
 from seealike.models._numeric.compiled import compiled
-from seealike.models.resizing import Floats
 
 FIRST_SIGMA = 1.6
 LEVELS = 3  # In an octave.

@@ -8,13 +8,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from seealike.models._numeric.arrays import Floats
 from seealike.models._numeric.compiled import compiled
+from seealike.models._numeric.resizing import fitted_size, resize_bytes
 from seealike.models.descriptors.bag_of_words import OWN_VOCABULARY, sample_rows
 from seealike.models.descriptors.base import LearnedDescriptor, State
+from seealike.models.descriptors.picture import Picture
 from seealike.models.descriptors.sift import polar
-from seealike.models.picture import Picture
-from seealike.models.resizing import Floats, fitted_size, resize_bytes
-from seealike.models.vocabulary import Vocabulary, learn_words
+from seealike.models.descriptors.vocabulary import Vocabulary, learn_words
 
 SIDE = 256
 GRID = 28

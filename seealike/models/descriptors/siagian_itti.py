@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from seealike.models._numeric.arrays import Floats
 from seealike.models._numeric.compiled import compiled
-from seealike.models.cells import cell_weights
+from seealike.models._numeric.filter_bank import FilterBank
 from seealike.models.descriptors.base import Descriptor
-from seealike.models.filter_bank import FilterBank
-from seealike.models.picture import Picture
-from seealike.models.resizing import Floats
+from seealike.models.descriptors.cells import cell_weights
+from seealike.models.descriptors.picture import Picture
 
 LEVELS = 9
 ORIENTED_LEVELS = 4

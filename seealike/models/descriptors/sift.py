@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seealike.models._numeric.arrays import Floats
 from seealike.models._numeric.compiled import compiled
 from seealike.models._numeric.simd import absolute, load, maximum, minimum, splat
-from seealike.models.resizing import Floats
 
 LENGTH = 128
 """4 x 4 places x 8 directions. One vector holds a place's directions."""

@@ -7,10 +7,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from seealike.models._numeric.arrays import Floats
 from seealike.models._numeric.compiled import compiled
 from seealike.models._numeric.simd import fma, load, splat, store
 from seealike.models.descriptors.bag_of_words import OWN_VOCABULARY, sample_rows
 from seealike.models.descriptors.base import LearnedDescriptor, State
+from seealike.models.descriptors.picture import Picture
 from seealike.models.descriptors.regions import (
     hessian_affine,
     patch_points,
@@ -18,10 +20,8 @@ from seealike.models.descriptors.regions import (
     stable_regions,
 )
 from seealike.models.descriptors.sift import LENGTH, polar, shared_out, to_bytes
+from seealike.models.descriptors.vocabulary import Vocabulary, learn_words
 from seealike.models.descriptors.whitening import whiten
-from seealike.models.picture import Picture
-from seealike.models.resizing import Floats
-from seealike.models.vocabulary import Vocabulary, learn_words
 
 Bytes = NDArray[np.uint8]
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seealike.models._numeric.arrays import Floats
 from seealike.models._numeric.compiled import compiled
 from seealike.models._numeric.simd import (
     LANES,
@@ -21,9 +22,8 @@ from seealike.models._numeric.simd import (
     store,
 )
 from seealike.models.descriptors.bag_of_words import BagOfWords, Grid
-from seealike.models.picture import Picture
-from seealike.models.pyramid import TILES
-from seealike.models.resizing import Floats
+from seealike.models.descriptors.picture import Picture
+from seealike.models.descriptors.pyramid import TILES
 from seealike.stimuli.decoding import Pixels
 
 STEP = 4

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seealike.models._numeric.arrays import Floats
+from seealike.models._numeric.filter_bank import FilterBank
 from seealike.models.descriptors.bag_of_words import BagOfWords, Grid
-from seealike.models.filter_bank import FilterBank
-from seealike.models.picture import Picture
-from seealike.models.pyramid import TILES
-from seealike.models.resizing import Floats
+from seealike.models.descriptors.picture import Picture
+from seealike.models.descriptors.pyramid import TILES
 
 LIMIT = 400
 

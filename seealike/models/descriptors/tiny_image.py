@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from seealike.models._numeric.arrays import Floats
+from seealike.models._numeric.resizing import resize
 from seealike.models.descriptors.base import Descriptor
-from seealike.models.picture import Picture
-from seealike.models.resizing import Floats, resize
+from seealike.models.descriptors.picture import Picture
 
 
 class TinyImage(Descriptor):

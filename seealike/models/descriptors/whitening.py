@@ -5,7 +5,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from seealike.models.resizing import Floats
+from seealike.models._numeric.arrays import Floats
 
 _PADDING = 5
 

@@ -14,13 +14,12 @@ from sklearn.base import clone
 from seealike import __version__, work
 from seealike.errors import InputError
 from seealike.files import file_hash
-from seealike.models.classify.folds import Indices
+from seealike.models._numeric.arrays import Floats, Indices
 from seealike.models.descriptors.base import Descriptor, LearnedDescriptor, fit_together
+from seealike.models.descriptors.picture import Picture
 from seealike.models.features import cache
 from seealike.models.features.own import FeaturesFile, Function
 from seealike.models.networks import Network
-from seealike.models.picture import Picture
-from seealike.models.resizing import Floats
 from seealike.stimuli import conditions, duplicates, framing
 from seealike.stimuli.decoding import Pixels, decode
 

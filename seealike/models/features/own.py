@@ -17,9 +17,9 @@ import pandas as pd
 
 from seealike.errors import InputError, first_few, suggestion
 from seealike.files import StrPath, atomic
+from seealike.models._numeric.arrays import Floats
 from seealike.models.descriptors.base import Descriptor
-from seealike.models.picture import Picture
-from seealike.models.resizing import Floats
+from seealike.models.descriptors.picture import Picture
 from seealike.stimuli import conditions
 from seealike.stimuli.decoding import ImageLike, Pixels
 

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seealike.errors import InputError
+from seealike.models._numeric.arrays import Floats
 from seealike.models._numeric.compiled import compiled
 from seealike.models.descriptors.base import Descriptor
+from seealike.models.descriptors.picture import Picture
 from seealike.models.geometry import CLASSES, LIMIT, estimate
 from seealike.models.geometry.supplied import SuppliedMaps
-from seealike.models.picture import Picture
-from seealike.models.resizing import Floats
 
 BORDER = 4
 """The margin that geo_map and geo_texton ignore."""

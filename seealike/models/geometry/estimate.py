@@ -15,7 +15,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from seealike.models.resizing import Floats, fitted_size
+from seealike.models._numeric.arrays import Floats
+from seealike.models._numeric.resizing import fitted_size
 from seealike.stimuli.decoding import Pixels
 
 CELLS = 48

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from seealike.errors import InputError, first_few
 from seealike.files import StrPath
+from seealike.models._numeric.arrays import Floats
 from seealike.models.features import cache
 from seealike.models.geometry import CLASSES
-from seealike.models.resizing import Floats
 from seealike.stimuli.decoding import ImageLike, Pixels, decode, opened
 from seealike.stimuli.sets import find_images
 from seealike.work import parallel_map

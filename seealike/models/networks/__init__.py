@@ -11,10 +11,10 @@ import numpy as np
 from PIL import Image
 
 from seealike.errors import InputError
+from seealike.models._numeric.arrays import Floats
 from seealike.models.descriptors.base import Descriptor
+from seealike.models.descriptors.picture import Picture
 from seealike.models.features import own
-from seealike.models.picture import Picture
-from seealike.models.resizing import Floats
 
 _LONGEST_ASPECT = 8
 _loading = threading.Lock()

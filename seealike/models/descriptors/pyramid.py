@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seealike.models._numeric.arrays import Floats
 from seealike.models._numeric.compiled import compiled
-from seealike.models.resizing import Floats
 
 TILES = 21
 SKIP = np.iinfo(np.uint16).max

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seealike.models._numeric.arrays import Floats
 from seealike.models._numeric.compiled import compiled
 from seealike.models._numeric.simd import LANES, fma, load, splat, store, whole
-from seealike.models.resizing import Floats
 
 _GROUP = 4
 """Parts applied together."""

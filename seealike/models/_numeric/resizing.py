@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seealike.models._numeric.arrays import Floats
 from seealike.models._numeric.compiled import compiled
 from seealike.models._numeric.simd import (
     LANES,
@@ -17,8 +18,6 @@ from seealike.models._numeric.simd import (
     transpose,
     whole,
 )
-
-Floats = NDArray[np.float32]
 
 _RUN = 4 * LANES
 

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from seealike.models._numeric.compiled import compiled
+from seealike.models._numeric.arrays import Floats
+from seealike.models._numeric.compiled import compiled, lowest_bit
 from seealike.models._numeric.simd import (
     LANES,
     fma,
@@ -18,7 +19,6 @@ from seealike.models._numeric.simd import (
     lanes_below,
     least_lane,
     load,
-    lowest_bit,
     maximum,
     minimum,
     prefetch,
@@ -29,7 +29,6 @@ from seealike.models._numeric.simd import (
     transpose,
     where_below,
 )
-from seealike.models.resizing import Floats
 
 AXES = 8
 _BLOCK = 4

@@ -1,6 +1,7 @@
 """Visual words: learning them, and assigning descriptors to them."""
 
 import hashlib
+import sys
 from functools import cached_property
 from typing import Any
 
@@ -8,12 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from seealike.models._numeric.arrays import Floats
+from seealike.models._numeric.byte_words import ByteWords
 from seealike.models._numeric.compiled import compiled
-from seealike.models.nearest import ByteWords
-from seealike.models.resizing import Floats
-from seealike.models.word_search import FloatWords
+from seealike.models._numeric.float_words import FloatWords
 
 Words = NDArray[np.uint16]
+
+# Fitted models that 0.1.0 pickled name these modules so.
+for _name, _module in [
+    ("vocabulary", __name__),
+    ("nearest", ByteWords.__module__),
+    ("word_search", FloatWords.__module__),
+]:
+    sys.modules[f"seealike.models.{_name}"] = sys.modules[_module]
 
 ROUNDS = 12
 _BLOCK = 128  # Descriptors whose scores stay in the processor's cache together.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seealike.models.resizing import Floats
+from seealike.models._numeric.arrays import Floats
 
 
 def cell_weights(side: int, cells: int) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import cv2
 import numpy as np
 
-from seealike.models.resizing import Floats, fitted_size, resize_bytes
+from seealike.models._numeric.arrays import Floats
 from seealike.stimuli.decoding import ImageLike, Pixels, decode
 
 Result = TypeVar("Result")
@@ -75,4 +75,6 @@ def _limited(pixels: Pixels, limit: int) -> Pixels:
     if max(height, width) <= limit:
         # Numba would compile every loop again for a read-only array.
         return pixels if pixels.flags.writeable else pixels.copy()
+    from seealike.models._numeric.resizing import fitted_size, resize_bytes  # Loads Numba.
+
     return resize_bytes(pixels, *fitted_size(height, width, limit))
