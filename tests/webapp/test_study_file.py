@@ -71,7 +71,7 @@ def test_leftover_objects_are_the_default_negatives(tmp_path):
     layout = task.lay_out()
     negatives = {path.name for path in task.comparison_inputs(layout)["negatives"]}
     assert len(negatives) == 7
-    assert negatives.isdisjoint(layout.details["objects"])
+    assert negatives.isdisjoint(layout.stored()["details"]["objects"])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

@@ -73,7 +73,7 @@ class Run(Base):
     wording: Mapped[str] = mapped_column(ForeignKey("wordings.version"))
     arm: Mapped[str]
     stage: Mapped[str] = mapped_column(default="instructions")  # The furthest of STAGES.
-    outcome: Mapped[Literal["", "completed", "incompatible", "withdrawn"]] = mapped_column(
+    outcome: Mapped[Literal["", "completed", "incompatible", "full", "withdrawn"]] = mapped_column(
         Text, default=""
     )
     holding: Mapped[bool] = mapped_column(default=False)  # Whether the balance counts this run.

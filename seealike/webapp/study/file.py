@@ -17,7 +17,7 @@ from seealike.webapp.recruiters import Recruiting
 from seealike.webapp.study import texts
 from seealike.webapp.study.rules import Quality
 from seealike.webapp.tasks import TASKS, task_class
-from seealike.webapp.tasks.base import Task
+from seealike.webapp.tasks.base import AnyTask
 
 
 class Settings(Section):
@@ -39,7 +39,7 @@ class Settings(Section):
 class Study:
     path: Path
     settings: Settings
-    task: Task[Any]
+    task: AnyTask
 
     @property
     def name(self) -> str:

@@ -1,6 +1,5 @@
 """A study joined to its database, with its design frozen."""
 
-import dataclasses
 import hashlib
 import json
 import secrets
@@ -45,7 +44,7 @@ class Site:
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout(**self.design.layout)
+        return self.task.read_layout(self.design.layout)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -127,7 +126,7 @@ class Site:
         if not self._is_stored(inputs):
             if problems := self.changes(inputs) or self.task.inspect().problems:
                 raise InputError(*problems)
-            layout = dataclasses.asdict(self.task.lay_out())
+            layout = self.task.lay_out().stored()
             with self.locked():
                 if problems := self.changes(inputs):
                     raise InputError(*problems)
