@@ -143,9 +143,11 @@ def test_a_table_past_a_limit_is_refused(tmp_path, monkeypatch, limit):
 @pytest.mark.parametrize("name", ["table.csv", "table.xlsx"])
 def test_text_stays_text_and_comes_back_unchanged(tmp_path, name):
     texts = ["=1+1", "+1", "-a", "@x", "{=SUM(A1)}", "'=quoted", "a,b;c", 'say "hi"', "007", "NA"]
-    table = tables.check(pd.DataFrame(dict.fromkeys(tables.REQUIRED["choices"], texts)))
+    table = tables.check(
+        pd.DataFrame(dict.fromkeys(["observer", "stimulus", "truth", "response"], texts))
+    )
     tables.write(table, tmp_path / name)
-    pd.testing.assert_frame_equal(tables.read(tmp_path / name), table)
+    pd.testing.assert_frame_equal(tables.read(tmp_path / name), table.assign(correct="1"))
     if name.endswith(".csv"):
         assert not any(line[0] in "=+-@" for line in (tmp_path / name).read_text().splitlines())
     else:
@@ -164,3 +166,20 @@ def test_a_damaged_table_is_read_or_refused(tmp_path_factory, text, at, lost, pu
     with contextlib.suppress(InputError):
         table = read(tmp_path_factory.getbasetemp(), text[:at] + put + text[at + lost :])
         pd.testing.assert_frame_equal(tables.check(table), table)
+
+
+def test_an_empty_kind_never_turns_a_model_into_a_person():
+    def kinds(*said):
+        rows = {"observer": list("ppmm"), "kind": said, "stimulus": list("abab")}
+        return list(tables.check(pd.DataFrame(rows).assign(truth="x", response="x"))["kind"])
+
+    expected = ["human", "human", "model", "model"]
+    assert kinds("", "", "model", "model") == kinds("human", "", "", "Model") == expected
+    with pytest.raises(InputError, match="Is 'm' a human or a model"):
+        kinds("human", "human", "", "")
+
+
+def test_written_choices_say_which_answers_are_correct(tmp_path):
+    table = pd.DataFrame({"stimulus": list("abc"), "response": ["x", "y", ""]})
+    tables.write(table.assign(observer="p", truth="x"), tmp_path / "t.csv")
+    assert list(pd.read_csv(tmp_path / "t.csv")["correct"]) == [1, 0, 0]
