@@ -21,7 +21,7 @@ from sqlalchemy import insert
 from seealike.stimuli.drawings import draw_collection
 from seealike.webapp.app import create_app
 from seealike.webapp.dashboard import jobs, login
-from seealike.webapp.participation import balance, quality
+from seealike.webapp.participation import balance, measures
 from seealike.webapp.storage.tables import STAGES, Answer, Run, db
 from seealike.webapp.study.site import open_site
 from seealike.webapp.tasks.base import Record
@@ -77,19 +77,18 @@ def build(folder, participants, objects):
                 ended = joined + 150 + sum(a["rt_ms"] for a in record.answers.values()) / 1000
                 if stage == "debrief" and ended < time.time():
                     run.outcome, run.ended_at = "completed", ended
-                    quality.store_measures(site, run, record)
+                    run.measures = measures.measure(site, {}, record)
                 elif stage == "debrief":
                     run.stage = "trials"
                 db.session.add(run)
                 db.session.flush()
-                quality.settle(site, run)
+                balance.recount(site, run)
                 rows = [
                     {"run_id": run.id, "step": step, "data": data, "saved_at": joined}
                     for step, data in record.answers.items()
                 ]
                 if rows:
                     db.session.execute(insert(Answer), rows)
-            balance.release_idle(site)
 
 
 def time_pages(path):

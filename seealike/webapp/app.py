@@ -21,7 +21,7 @@ def create_app(path: StrPath) -> Flask:
         site = current_site()
         try:
             site.freeze()
-            quality.apply_rules(site)
+            quality.follow_study_file(site)
         except BaseException:
             db.session.remove()
             db.engine.dispose()

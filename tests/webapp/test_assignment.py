@@ -51,7 +51,7 @@ def test_an_exclusion_frees_a_place_and_can_be_reversed(tmp_path):
         first, site = Visitor(app), app.extensions["site"]
         first.complete()
         Visitor(app).complete()
-        assert Visitor(app).join(status=409).state == {"error": "full"}
+        assert Visitor(app).join(status=409).state["error"] == "full"
         with app.app_context():
             run_id = db.session.scalar(select(Run.id).filter_by(number=1))
             quality.decide(site, run_id, True, "the researcher's own try")
@@ -87,5 +87,5 @@ def test_a_closed_study_lets_runs_under_way_finish(app):
     visitor = Visitor(app).start()
     with app.app_context():
         app.extensions["site"].set_state("closed")
-    assert Visitor(app).post("visit", status=409) == {"error": "closed"}
+    assert Visitor(app).post("visit", status=409)["error"] == "closed"
     assert visitor.complete()["departure"]["code"]

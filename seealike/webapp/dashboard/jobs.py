@@ -13,7 +13,7 @@ from typing import Any
 
 from sqlalchemy import case, func, select
 
-from seealike.webapp.dashboard.progress import own
+from seealike.webapp.participation.records import own
 from seealike.webapp.storage.tables import Answer, Run, db
 from seealike.webapp.study.site import Site, digest
 

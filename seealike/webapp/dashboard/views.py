@@ -3,19 +3,18 @@
 import math
 import re
 import time
-from collections.abc import Sequence
 from typing import Any, get_args
 
 from flask import abort, current_app, g, redirect, render_template, request, url_for
-from sqlalchemy import false, func, or_, select
+from sqlalchemy import func, select
 from werkzeug import Response
 
 from seealike.errors import InputError
 from seealike.webapp import previews
 from seealike.webapp.dashboard import jobs, progress
 from seealike.webapp.dashboard.login import guarded
-from seealike.webapp.participation import joining, quality, runs
-from seealike.webapp.participation.records import records_of
+from seealike.webapp.participation import joining, measures, quality, runs, status
+from seealike.webapp.participation.records import KINDS, own
 from seealike.webapp.storage.tables import Event, Identity, Run, db
 from seealike.webapp.study.rules import Flag
 
@@ -28,14 +27,11 @@ _DECISIONS = {"exclude": True, "keep": False, "rules": None}
 @pages.before_request
 def choose_kind() -> None:
     """People and simulated participants are never shown together."""
+    quality.follow_study_file(g.site)
     anyone = select(Run.id).limit(1)
-    g.kinds = [
-        kind
-        for kind in ("human", "simulated")
-        if db.session.scalar(anyone.where(progress.own(g.site, kind)))
-    ]
+    g.kinds = [kind for kind in KINDS if db.session.scalar(anyone.where(own(g.site, kind)))]
     g.kind = request.args.get("kind") or next(iter(g.kinds), "human")
-    if g.kind not in ("human", "simulated"):
+    if g.kind not in KINDS:
         abort(404)
 
 
@@ -54,8 +50,8 @@ def moment(seconds: float) -> str:
 def overview() -> str:
     return render_template(
         "dashboard/overview.html",
-        **progress.overview(g.site, g.kind, _known()),
-        statuses=progress.STATUSES,
+        **progress.overview(g.site, status.standings(g.site, g.kind)),
+        statuses=progress.CATEGORIES,
         summary=current_app.extensions["jobs"].keep_fresh("summary", g.kind),
         link=g.site.recruiter.link(_entry()),
     )
@@ -78,44 +74,49 @@ def preview() -> Response:
 @pages.get("/participants")
 def participants() -> str:
     filters = {key: request.args.get(key, "").strip() for key in ("status", "flag", "search")}
-    query = select(Run.id).where(progress.own(g.site, g.kind)).order_by(Run.number.desc())
+    found = status.standings(g.site, g.kind)[::-1]
     if filters["status"]:
-        query = query.where(progress.STATUS.in_([filters["status"]]))
-    if search := filters["search"].lower():
-        number = re.fullmatch(r"(?:.*-)?([0-9]{1,9})", search)
-        named = select(Identity.run_id).where(func.lower(Identity.person) == search)
-        numbered = Run.number == int(number[1]) if number else false()
-        query = query.where(or_(numbered, func.lower(Run.code) == search, Run.id.in_(named)))
-    ids = db.session.connection().scalars(query).all()
+        found = [run for run in found if run.category == filters["status"]]
     if flag := filters["flag"]:
-        finished = progress.finished_runs(g.site, g.kind, _known())
-        raised = {id for id, run in finished.items() if run.flags and flag in (*run.flags, "any")}
-        ids = [id for id in ids if id in raised]
-    last = max(1, math.ceil(len(ids) / PAGE))
+        flagged = (run for run in found if run.status == "completed" and run.flags)
+        found = [run for run in flagged if flag in (*run.flags, "any")]
+    if search := filters["search"].lower():
+        digits = re.fullmatch(r"(?:.*-)?([0-9]{1,9})", search)
+        number = digits and int(digits[1])
+        named = select(Identity.run_id).where(func.lower(Identity.person) == search)
+        ids = set(db.session.scalars(named))
+        found = [
+            run
+            for run in found
+            if run.number == number or run.code.lower() == search or run.id in ids
+        ]
+    last = max(1, math.ceil(len(found) / PAGE))
     page = min(max(1, request.args.get("page", 1, int)), last)
     return render_template(
         "dashboard/participants.html",
-        rows=_rows(ids[(page - 1) * PAGE : page * PAGE]),
-        total=len(ids),
+        rows=found[(page - 1) * PAGE : page * PAGE],
+        total=len(found),
         page=page,
         last=last,
         filters={key: value for key, value in filters.items() if value},
-        statuses=progress.STATUSES,
+        statuses=progress.CATEGORIES,
         flags=[flag for flag in get_args(Flag) if flag != "unfinished"],
     )
 
 
 @pages.get("/participants/<int(max=2147483647):id>")
 def participant(id: int, problem: str = "", link: str = "") -> str:
-    g.kind = _run(id).kind
+    run = _run(id)
+    g.kind = run.kind
     events = select(Event).filter_by(run_id=id).order_by(Event.saved_at.desc()).limit(100)
     return render_template(
         "dashboard/participant.html",
-        row=_rows([id])[0],
+        run=run,
+        row=next(row for row in status.standings(g.site, g.kind) if row.id == id),
         identity=db.session.get(Identity, id),
         events=db.session.scalars(events).all(),
-        meanings=quality.COLUMNS,
-        statuses=progress.STATUSES,
+        meanings=measures.MEANINGS,
+        statuses=progress.CATEGORIES,
         problem=problem,
         link=link,
     )
@@ -149,28 +150,10 @@ def erase(id: int) -> Response:
 
 
 def _run(id: int) -> Run:
-    run = db.session.get(Run, id)
-    if run is None or run.design_id != g.site.design.id:
+    run = db.session.scalar(select(Run).where(own(g.site), Run.id == id, Run.kind.in_(KINDS)))
+    if run is None:
         abort(404, "This study has no such participant.")
     return run
-
-
-def _rows(ids: Sequence[int]) -> list[dict[str, Any]]:
-    query = select(Run, progress.STATUS).where(Run.id.in_(ids)).order_by(Run.number.desc())
-    found = db.session.execute(query).all()
-    measures = {run.id: run.measures for run, _ in found}
-    unmeasured = [run for run, _ in found if not run.measures]
-    for run, record in zip(unmeasured, records_of(unmeasured), strict=True):
-        measures[run.id] = quality.measure(g.site, run, record)
-    return [
-        quality.row(g.site, run, measures[run.id]) | {"run": run, "status": status}
-        for run, status in found
-    ]
-
-
-def _known() -> dict[int, progress.Finished]:
-    known: dict[int, progress.Finished] = current_app.extensions.setdefault("finished", {})
-    return known
 
 
 def _entry() -> str:

@@ -3,24 +3,24 @@
 Call these inside `Site.locked`.
 """
 
-import time
-
 import numpy as np
 from sqlalchemy import exists, func, select
 
+from seealike.webapp.participation import status
+from seealike.webapp.participation.records import own
+from seealike.webapp.participation.status import STARTED, UNSTARTED_SECONDS
 from seealike.webapp.storage.tables import STAGES, Answer, Run, Tally, db
 from seealike.webapp.study.site import Site
 from seealike.webapp.tasks.base import Json
 
-# Someone who joins and goes no further gives up their share of the balance soon.
-_UNSTARTED_SECONDS = 300
 _FLOOD = 20
-STARTED = STAGES[STAGES.index("trials") :]
+_HELD = Run.holding == True  # noqa: E712 (SQLite uses the index only for an equality)
+_NOT_HELD = Run.holding == False  # noqa: E712
 
 
 def assign(site: Site, kind: str, rng: np.random.Generator) -> tuple[str, Json]:
     """The arm with the fewest runs, and a plan of its least-seen units."""
-    release_idle(site)
+    _follow_activity(site)
     stored = select(Tally.arm, Tally.runs).filter_by(design_id=site.design.id, kind=kind)
     runs = dict(db.session.execute(stored).all())
     fewest = min(runs.get(arm, 0) for arm in site.layout.arms)
@@ -29,41 +29,20 @@ def assign(site: Site, kind: str, rng: np.random.Generator) -> tuple[str, Json]:
     return arm, site.task.plan(site.layout, arm, _tally(site, kind, arm).units, rng)
 
 
-def hold(site: Site, run: Run, holding: bool) -> None:
-    """Count the run in the balance, or stop counting it."""
-    if bool(run.holding) == holding:
-        return
-    change = 1 if holding else -1
-    tally = _tally(site, run.kind, run.arm)
-    units = list(tally.units)
-    for unit in run.plan["units"]:
-        units[unit] += change
-    tally.runs, tally.units, run.holding = tally.runs + change, units, holding
-
-
-def release_idle(site: Site) -> None:
-    now = time.time()
-    cutoff = now - 60 * site.settings.quality.idle_minutes
-    lately_answered = exists().where(Answer.run_id == Run.id, Answer.saved_at >= cutoff)
-    idle = select(Run).where(
-        Run.design_id == site.design.id,
-        Run.holding == True,  # noqa: E712 (SQLite uses the index only for an equality)
-        Run.outcome == "",
-        (Run.stage.not_in(STARTED) & (Run.seen_at < now - _UNSTARTED_SECONDS))
-        | ((Run.seen_at < cutoff) & ~lately_answered),
-    )
-    for run in db.session.scalars(idle).all():
-        hold(site, run, False)
+def recount(site: Site, run: Run) -> None:
+    """Count a run that has just changed if, and only if, it is usable or in progress."""
+    state: status.Status = run.outcome or "in_progress"
+    category = status.category(run, state, bool(status.exclusion(site, run, run.measures)))
+    _hold(site, run, category in ("usable", "in_progress"))
 
 
 def release_overtaken(site: Site, finisher: Run) -> None:
     """Whoever stayed on the first page during another's whole run is not coming."""
-    stuck = select(Run).filter_by(
-        design_id=site.design.id, holding=True, outcome="", stage=STAGES[0]
-    )
-    earlier = stuck.where(Run.kind == finisher.kind, Run.seen_at < finisher.joined_at)
-    for run in db.session.scalars(earlier).all():
-        hold(site, run, False)
+    stuck = own(site, finisher.kind), _HELD, Run.outcome == "", Run.stage == STAGES[0]
+    for run in db.session.scalars(
+        select(Run).where(*stuck, Run.seen_at < finisher.joined_at)
+    ).all():
+        _hold(site, run, False)
 
 
 def is_flooded(site: Site, newcomer: Run) -> bool:
@@ -73,8 +52,8 @@ def is_flooded(site: Site, newcomer: Run) -> bool:
     In a flood that would leave real people's assignment to chance, so they count from their
     second page.
     """
-    recent = select(Run.stage, Run.holding).filter_by(design_id=site.design.id, kind=newcomer.kind)
-    recent = recent.where(Run.joined_at > newcomer.joined_at - 3 * _UNSTARTED_SECONDS)
+    recent = select(Run.stage, Run.holding).where(own(site, newcomer.kind))
+    recent = recent.where(Run.joined_at > newcomer.joined_at - 3 * UNSTARTED_SECONDS)
     rows = db.session.execute(
         recent.where(Run.number.between(newcomer.number - 200, newcomer.number - 1))
     ).all()
@@ -82,19 +61,42 @@ def is_flooded(site: Site, newcomer: Run) -> bool:
     return empty >= _FLOOD and empty > len(rows) / 2
 
 
-def places_taken(site: Site) -> int:
-    """People who have reached the trials, less those who left or were excluded."""
-    release_idle(site)
-    held = select(func.count(Run.id)).filter_by(design_id=site.design.id, holding=True)
-    return db.session.scalars(held.where(Run.kind == "human", Run.stage.in_(STARTED))).one()
-
-
 def is_full(site: Site) -> bool:
-    recruiting = site.settings.recruiting
-    # These platforms count places themselves, and whoever they send is owed the work.
-    if recruiting.places is None or recruiting.via in ("prolific", "mturk"):
+    """Whether each place is taken by a usable run, or by one in progress among the trials."""
+    places = site.settings.recruiting.places
+    if places is None or site.recruiter.limits_entry:
         return False
-    return places_taken(site) >= recruiting.places
+    _follow_activity(site)
+    started = select(func.count(Run.id)).where(own(site, "human"), Run.stage.in_(STARTED))
+    if db.session.scalars(started.where(_HELD)).one() < places:
+        return False
+    has_answered = exists().where(Answer.run_id == Run.id)
+    answering = db.session.scalars(started.where(_HELD, has_answered)).one()
+    no_shows = db.session.scalars(started.where(_NOT_HELD, ~has_answered, Run.outcome == "")).one()
+    # Joins that never answer could take turns at holding every place. Once they outnumber the
+    # others, it takes an answer to hold one.
+    return answering >= places or no_shows <= max(answering, 2)
+
+
+def _follow_activity(site: Site) -> None:
+    """Stop counting runs that have dropped out, and count those that have carried on."""
+    unended, active = select(Run).where(own(site), Run.outcome == ""), status.is_active(site)
+    for run in db.session.scalars(unended.where(_HELD, ~active)).all():
+        _hold(site, run, False)
+    released = unended.where(_NOT_HELD, Run.excluded.is_not(True), Run.stage.in_(STARTED))
+    for run in db.session.scalars(released.where(active)).all():
+        _hold(site, run, True)
+
+
+def _hold(site: Site, run: Run, holding: bool) -> None:
+    if bool(run.holding) == holding:
+        return
+    change = 1 if holding else -1
+    tally = _tally(site, run.kind, run.arm)
+    units = list(tally.units)
+    for unit in run.plan["units"]:
+        units[unit] += change
+    tally.runs, tally.units, run.holding = tally.runs + change, units, holding
 
 
 def _tally(site: Site, kind: str, arm: str) -> Tally:

@@ -1,13 +1,16 @@
 """Who may start or resume a run, and the tokens that say so."""
 
+import dataclasses
 import hashlib
 import secrets
+from collections.abc import Mapping
 
 import numpy as np
 from sqlalchemy import func, select
 
 from seealike.errors import InputError
-from seealike.webapp.participation import balance, quality
+from seealike.webapp.participation import balance
+from seealike.webapp.participation.records import own
 from seealike.webapp.recruiters import Arrival
 from seealike.webapp.storage.tables import Identity, Run, Token, Wording, db
 from seealike.webapp.study.site import Site
@@ -41,7 +44,7 @@ def arrive(site: Site, query: dict[str, str]) -> Arrival:
 
 def find(site: Site, token: str) -> tuple[Run, Token] | None:
     query = select(Run, Token).join(Token).where(Token.hash == _token_hash(site, token))
-    found = db.session.execute(query.where(Run.design_id == site.design.id)).first()
+    found = db.session.execute(query.where(own(site))).first()
     return None if found is None else (found[0], found[1])
 
 
@@ -68,12 +71,19 @@ def recognise(site: Site, token: str, arrival: Arrival) -> Run | None:
     return run
 
 
-def admit(site: Site) -> None:
-    """Refuse unless the study takes newcomers."""
+def admit(site: Site, arrival: Arrival) -> None:
+    """Refuse unless the study takes newcomers. The researcher can try it at any time."""
+    if arrival.rehearsal:
+        return
     if (state := site.state()) != "open":
-        raise Refusal(state)
+        raise no_place(site, state, arrival.ids)
     if balance.is_full(site):
-        raise Refusal("full")
+        raise no_place(site, "full", arrival.ids)
+
+
+def no_place(site: Site, reason: str, ids: Mapping[str, str]) -> Refusal:
+    """A refusal that gives the way back to the recruiter."""
+    return Refusal(reason, departure=dataclasses.asdict(site.recruiter.leave(ids, "turned_away")))
 
 
 def join(site: Site, token: str, arrival: Arrival, kind: str, wording: str, device: Json) -> Run:
@@ -84,10 +94,10 @@ def join(site: Site, token: str, arrival: Arrival, kind: str, wording: str, devi
         if arrival.preview:
             raise Refusal("accept_first")
         if kind == "human":
-            admit(site)
+            admit(site, arrival)
         if db.session.get(Wording, wording) is None:
             raise Refusal("failed", 400)
-        last = select(func.max(Run.number)).filter_by(design_id=site.design.id, kind=kind)
+        last = select(func.max(Run.number)).where(own(site, kind))
         number = (db.session.scalar(last) or 0) + 1
         arm, plan = balance.assign(site, kind, np.random.default_rng([site.settings.seed, number]))
         run = Run(design_id=site.design.id, kind=kind, number=number, arm=arm, plan=plan)
@@ -97,7 +107,7 @@ def join(site: Site, token: str, arrival: Arrival, kind: str, wording: str, devi
         db.session.add(run)
         db.session.flush()
         if not balance.is_flooded(site, run):
-            quality.settle(site, run)
+            balance.recount(site, run)
         db.session.merge(Token(hash=_token_hash(site, token), run_id=run.id, may_erase=True))
         if arrival.person or arrival.ids:
             _identify(site, run, arrival)
@@ -119,7 +129,7 @@ def _token_hash(site: Site, token: str) -> str:
 
 def _identify(site: Site, run: Run, arrival: Arrival) -> None:
     identity = Identity(run_id=run.id, study_id=site.study_id, person=arrival.person)
-    identity.recruiter, identity.ids = site.settings.recruiting.via, arrival.ids
+    identity.recruiter, identity.ids = site.recruiter.name, arrival.ids
     identity.proofs = {hashed(arrival.proof): True} if arrival.proof else {}
     db.session.add(identity)
 
@@ -128,7 +138,7 @@ def _identity(site: Site, arrival: Arrival) -> Identity | None:
     if arrival.person is None:
         return None
     query = select(Identity).filter_by(
-        study_id=site.study_id, recruiter=site.settings.recruiting.via, person=arrival.person
+        study_id=site.study_id, recruiter=site.recruiter.name, person=arrival.person
     )
     identity = db.session.scalar(query)
     if identity and db.session.get_one(Run, identity.run_id).design_id != site.design.id:

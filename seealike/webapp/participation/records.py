@@ -3,17 +3,27 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from seealike.webapp.storage.tables import Answer, Event, Run, db
+from seealike.webapp.study.site import Site
 from seealike.webapp.tasks.base import Json, Record
 
-_BATCH = 200
+BATCH = 200
+KINDS = ("human", "simulated")
+"""The kinds of run that give data. A researcher's try from a platform is a `preview`."""
+
+
+def own(site: Site, kind: str | None = None) -> ColumnElement[bool]:
+    """The condition for this study's runs, or for those of one kind."""
+    of_study = Run.design_id == site.design.id
+    return of_study if kind is None else of_study & (Run.kind == kind)
 
 
 def observer(run: Run, study_name: str) -> str:
     """The run's name in tables. It holds the study's, so that joined tables keep people apart."""
-    return f"{study_name}-{'simulated-' * (run.kind == 'simulated')}{run.number:04}"
+    prefix = study_name if run.kind == "human" else f"{study_name}-{run.kind}"
+    return f"{prefix}-{run.number:04}"
 
 
 def record_of(run: Run) -> Record:
@@ -21,8 +31,8 @@ def record_of(run: Run) -> Record:
 
 
 def records_of(runs: Sequence[Run]) -> Iterator[Record]:
-    for start in range(0, len(runs), _BATCH):
-        batch = runs[start : start + _BATCH]
+    for start in range(0, len(runs), BATCH):
+        batch = runs[start : start + BATCH]
         ids = [run.id for run in batch]
         connection = db.session.connection()
         plans = dict(connection.execute(select(Run.id, Run.plan).where(Run.id.in_(ids))).all())

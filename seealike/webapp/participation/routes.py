@@ -2,6 +2,7 @@
 
 import dataclasses
 import hmac
+import json
 import re
 import time
 from collections import Counter
@@ -13,7 +14,7 @@ from flask import Blueprint, Response, current_app, render_template, request, se
 from pydantic import Field
 
 from seealike.webapp import pictures, previews
-from seealike.webapp.participation import joining, runs, saving
+from seealike.webapp.participation import joining, quality, runs, saving
 from seealike.webapp.participation.joining import Refusal
 from seealike.webapp.recruiters import Arrival, Departure
 from seealike.webapp.storage.tables import Run
@@ -25,10 +26,22 @@ pages = Blueprint("participant", __name__)
 
 JOINS_PER_MINUTE = 2000
 MAX_REQUEST_BYTES = 64 * 1024
+MAX_FACTS_BYTES = 4000
 _TOKEN = re.compile(r"Bearer ([\w.-]{32,400})", re.ASCII)
 
+
+def _brief(facts: Json) -> Json:
+    if len(json.dumps(facts)) > MAX_FACTS_BYTES:
+        raise ValueError(f"these may take {MAX_FACTS_BYTES:,} bytes")
+    return facts
+
+
 Short = Annotated[str, Field(max_length=400, pattern=r"^[^\x00]*$")]
-Facts = Annotated[dict[Short, Short | bool | int | float | None], Field(max_length=30)]
+Facts = Annotated[
+    dict[Short, Short | bool | int | float | None],
+    Field(max_length=30),
+    pydantic.AfterValidator(_brief),
+]
 Step = Annotated[int, Field(ge=0, lt=10**6)]
 
 
@@ -90,13 +103,14 @@ def visit() -> Json:
     site, token, query = current_site(), _token(), _message(Visit).query
     if preview := _preview():
         return preview
+    quality.follow_study_file(site)
     with site.locked():
         found = joining.find(site, token)
         # A link that resumes a run carries none of the platform's parameters.
         arrival = Arrival() if found and not query else joining.arrive(site, query)
         run = joining.recognise(site, token, arrival)
         if run is None:
-            joining.admit(site)
+            joining.admit(site, arrival)
             return {"newcomer": True, "mayJoin": not arrival.preview}
     runs.reach(site, run, run.stage)
     return runs.state(site, run)
@@ -109,13 +123,15 @@ def join() -> Json:
         raise Refusal("bad_link", 401)
     if consent.simulation is None:
         _limit_joins()
-        kind, arrival = "human", joining.arrive(site, consent.query)
+        arrival = joining.arrive(site, consent.query)
+        kind = "preview" if arrival.rehearsal else "human"
     elif hmac.compare_digest(
         consent.simulation.encode(), joining.simulation_key(site.fingerprint).encode()
     ):
         kind, arrival = "simulated", Arrival()
     else:
         raise Refusal("other_design", 403)
+    quality.follow_study_file(site)
     wording = consent.wording if kind == "human" else site.wording
     return runs.state(site, joining.join(site, token, arrival, kind, wording, consent.device))
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from flask import Flask
 from sqlalchemy import JSON, Connection, Double, Integer, bindparam, select
 
-from seealike.webapp.participation import balance, joining
+from seealike.webapp.participation import joining, status
 from seealike.webapp.participation.joining import Refusal
 from seealike.webapp.storage.database import insert_new
 from seealike.webapp.storage.tables import Answer, Run, db
@@ -89,7 +89,7 @@ class Saver:
             if found is None:
                 raise Refusal("unknown_run", 401)
             run = found[0]
-            if run.stage not in balance.STARTED:
+            if run.stage not in status.STARTED:
                 raise Refusal("refused", detail="This run has not reached its trials.")
             return run.id, run.plan
 

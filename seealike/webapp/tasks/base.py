@@ -82,6 +82,10 @@ class Task(ABC, Generic[SectionT]):
     """The commented TOML that `seealike new` writes for the task. The first is the default."""
     columns: ClassVar[Mapping[str, str]]
     """What each column of `rows` means, in order, for the codebook."""
+    stages: ClassVar[Sequence[str]] = ("instructions", "trials", "debrief")
+    """The parts of a run, as its page reports them."""
+    trial_column: ClassVar[str]
+    """The column of `rows` that holds `trial_number`."""
     picture_format: ClassVar[str] = "png"
     too_fast_ms: ClassVar[float]
 
@@ -152,6 +156,10 @@ class Task(ABC, Generic[SectionT]):
 
         `flags` holds words, with spaces between. Rows flagged `catch` or `repeat` go apart.
         """
+
+    def trial_number(self, layout: Layout, step: int) -> int | None:
+        """The number that `rows` gives a step, or None if it has no row."""
+        return step + 1
 
     @abstractmethod
     def measures(self, layout: Layout, record: Record) -> dict[str, float]:

@@ -36,6 +36,7 @@ class Categories(Task[CategoriesSettings]):
     texts = TEXTS
     presets = PRESETS
     columns = answers.COLUMNS
+    trial_column = "trial"
     too_fast_ms = 200
 
     @cached_property
@@ -125,6 +126,7 @@ class Categories(Task[CategoriesSettings]):
                 "zoom": details["zooms"][trial.condition],
                 "image_ms": trial.image_ms,
                 "ends_block": step in block_ends,
+                "practice": trial.role == "practice",
                 "truth": details["truths"][trial.image] if trial.role == "practice" else None,
             }
 
@@ -149,12 +151,18 @@ class Categories(Task[CategoriesSettings]):
     def reply(
         self, layout: Layout, plan: Json, step: int, answers: Callable[[], Mapping[int, Json]]
     ) -> Json:
+        if (trial := Trial(*plan["steps"][step])).role == "practice":
+            return {"truth": layout.details["truths"][trial.image]}
         if any(block[-1] == step for block in staircase.blocks(layout, plan)):
             return {"staircase_ms": staircase.exposure(layout, plan, answers())}
         return {}
 
     def rows(self, layout: Layout, record: Record) -> list[Json]:
         return answers.rows(layout, record)
+
+    def trial_number(self, layout: Layout, step: int) -> int | None:
+        number: int = step + 1 - layout.details["trials"]["practice"]
+        return number if number > 0 else None
 
     def measures(self, layout: Layout, record: Record) -> dict[str, float]:
         return answers.measures(layout, record)

@@ -34,6 +34,8 @@ class Ranking(Task[RankingSettings]):
     Settings = RankingSettings
     texts = TEXTS
     presets: ClassVar = {"paper": PRESET}
+    stages = ("instructions", "examples", "practice", "trials", "debrief")
+    trial_column = "order"
     picture_format = "jpg"
     too_fast_ms = 1500
     columns: ClassVar = {
