@@ -4,7 +4,9 @@ Commands import the library inside their functions, so that `--help` stays quick
 """
 
 import importlib
+import io
 import pkgutil
+import sys
 from functools import partial
 from typing import Any
 
@@ -47,3 +49,7 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="seealike")
 def main() -> None:
     """Do people and models see alike?"""
+    for stream in (sys.stdout, sys.stderr):
+        # Windows would write a redirected stream in a code page that has no minus sign.
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from markdown_it import MarkdownIt
 from scipy import stats
 
 from seealike.analysis.report.document import Report
@@ -24,13 +25,13 @@ def small_report(figure="chart", **options):
     report.results.add("humans", "confusion_r", Estimate.undefined("there are two classes"))
     report.table(f"{figure}_table", pd.DataFrame({HOSTILE: [HOSTILE]}), HOSTILE)
     report.gallery(HOSTILE, [(np.zeros((8, 8), np.uint8), HOSTILE)])
-    with report.figure(figure, HOSTILE) as drawn:
-        drawn.subplots().set(title=HOSTILE + "\x01", xscale="log")
+    report.plot(figure, HOSTILE, lambda f: f.subplots().set(title=HOSTILE + "\x01", xscale="log"))
+    report.methods.add("Statistics", f"{HOSTILE} [a](b) by Holm's method (Holm, 1979).")
     return report
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
 
 
 def test_a_report_is_whole_repeatable_and_keeps_text_as_text(tmp_path):
@@ -50,6 +51,8 @@ def test_a_report_is_whole_repeatable_and_keeps_text_as_text(tmp_path):
         f"'{HOSTILE},accuracy,,,far,0.5,0.4,0.6,10",
         "humans,confusion_r,,,,,,,0",
     ]
+    methods = MarkdownIt().render(files["methods.md"].decode())
+    assert "<script" not in methods and "<a" not in methods and "Holm, S. (1979)" in methods
     run = json.loads(files["run.json"])
     assert (run["seed"], run["settings"]) == (3, {"folds": 10})
     assert run["versions"]["numpy"] == np.__version__

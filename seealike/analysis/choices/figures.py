@@ -57,7 +57,8 @@ def dot_panels(
     """A titled panel for each column, with a line for each observer and people as a grey band."""
     panels = figure.subplots(1, len(columns), sharex=one_scale, sharey=True, squeeze=False)[0]
     for axes, (title, column) in zip(panels, columns.items(), strict=True):
-        style.dot_plot(axes, column, column.get(HUMANS))
+        style.dot_plot(axes, column)
+        style.mark_people(axes, column.get(HUMANS, Estimate.undefined("")))
         axes.set_yticks(range(len(column)), [short(name) for name in column])
         axes.set_title(textwrap.fill(title, 60 // len(columns)), fontsize=8.5)
         axes.locator_params(axis="x", nbins=4 if len(columns) < 4 else 3)

@@ -122,8 +122,8 @@ def _add_headline(report: Report, panel: Panel, ranks: Mapping[str, Integers]) -
             style.dot_plot(
                 axes,
                 {name: tau(name, target=target) for name in names},
-                panel.mean_consensus_tau(target),
             )
+            style.mark_people(axes, panel.mean_consensus_tau(target))
             axes.axvline(0, color=style.MUTED, linestyle="--", linewidth=0.8)
             axes.set_xlabel("Kendall's tau")
             if axes is not grid[0]:

@@ -1,31 +1,42 @@
-"""The report that every analysis writes: one web page, with its figures and tables as files."""
+"""The report that every analysis gives: one web page, with its figures and tables as files."""
+
+from __future__ import annotations
 
 import base64
+import html
 import io
 import json
-import math
 import os
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 from PIL import Image
 
-from seealike.analysis.report import provenance, style
-from seealike.analysis.statistics.results import COLUMNS, Estimate, Results
+from seealike.analysis.report import provenance, style, wording
+from seealike.analysis.report.methods import Methods
+from seealike.analysis.report.wording import p_text as p_text
+from seealike.analysis.statistics.results import COLUMNS, HUMANS, Results
 from seealike.errors import InputError
-from seealike.files import StrPath
+from seealike.files import StrPath, output_folder, outputs_in
 from seealike.stimuli.decoding import ImageLike, decode
 from seealike.tables.sheets import write_csv
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from seealike.analysis.report.canvas import ReportFigure
+
 THUMBNAIL_PIXELS = 160
 SIMULATED = "Simulated participants"
+WRITER = "a report"
+
+Picture = ImageLike | Callable[[], ImageLike] | None
 
 _pages = jinja2.Environment(
     loader=jinja2.PackageLoader("seealike", "templates/report"),
@@ -36,23 +47,126 @@ _pages = jinja2.Environment(
 )
 
 
-class Report:
-    """An analysis: its estimates in `results`, its DataFrames in `tables`, and its page.
+class Figures(Mapping[str, "ReportFigure"]):
+    """Matplotlib figures by name. Each is drawn when first asked for, and then kept as edited."""
 
-    Blocks appear in the order of the calls that add them. All text is plain text, never markup.
+    def __init__(self, stamp: str) -> None:
+        self._stamp = stamp
+        self._recipes: dict[str, tuple[Callable[[Figure], object], tuple[float, float]]] = {}
+        self._drawn: dict[str, ReportFigure] = {}
+
+    def add(self, name: str, draw: Callable[[Figure], object], size: tuple[float, float]) -> None:
+        self._recipes[name] = draw, size
+
+    def __getitem__(self, name: str) -> ReportFigure:
+        if name not in self._drawn:
+            from seealike.analysis.report.canvas import drawn
+
+            self._drawn[name] = drawn(*self._recipes[name], self._stamp)
+        return self._drawn[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._recipes
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._recipes)
+
+    def __len__(self) -> int:
+        return len(self._recipes)
+
+    def __repr__(self) -> str:
+        return f"Figures({', '.join(self)})"
+
+
+class Report:
+    """What an analysis found. It prints as its summary, and shows its page in a notebook.
+
+    Attributes
+    ----------
+    verdict
+        From `compare`: the deciding `metric`, the models `above_chance`, and the `best` of them.
+    results
+        Every estimate. `results.frame()` is results.csv, and `results.get` looks one up.
+    tables
+        The other CSV files as DataFrames, by name.
+    figures
+        Matplotlib figures, by name. Changes to one show in what `write` saves.
+    methods
+        What was done, with citations. `str(report.methods)` is methods.md.
+
+    Examples
+    --------
+    >>> report = seealike.compare("choices.csv")
+    >>> report.verdict.best
+    >>> report.figures["verdict"].savefig("figure-1.pdf")
+    >>> report.write("report")
     """
 
     def __init__(self, title: str, *, simulated: bool = False) -> None:
         self.title = title
         self.simulated = simulated
+        self.verdict: Any = None
         self.results = Results()
         self.tables: dict[str, pd.DataFrame] = {}
-        self.figures: dict[str, str] = {}
+        self.figures = Figures(SIMULATED if simulated else "")
+        self.methods = Methods()
+        self.labels = {HUMANS: "People"}
+        self.approximate: set[str] = set()
         self.run: dict[str, Any] = {"seed": None, "settings": {}, "inputs": {}}
         self._summary: list[str] = []
         self._blocks: list[dict[str, Any]] = []
         self._attachments: dict[str, Callable[[Path], object]] = {}
         self._input_files: set[Path] = set()
+
+    def write(self, out: StrPath, *, pdf: bool = False) -> Path:
+        """Write every file, and return the page's path.
+
+        Parameters
+        ----------
+        out
+            The folder. An earlier report there is replaced whole, and no other file is.
+        pdf
+            Whether to save each figure as PDF too, beside its SVG.
+        """
+        with output_folder(out, WRITER, simulated=self.simulated) as scratch:
+            self._save(scratch, ["svg", "pdf"] if pdf else ["svg"])
+            names = {path.name for path in scratch.iterdir()}
+            for path in (Path(out, name) for name in sorted(names)):
+                if path.resolve() in self._input_files:
+                    raise InputError(f"{path} is an input. Write to another folder.")
+            earlier = _earlier_files(Path(out)) - names
+        for path in outputs_in(out, WRITER):
+            if path.name in earlier and path.resolve() not in self._input_files:
+                path.unlink()
+        return Path(out, "report.html")
+
+    @property
+    def summary_text(self) -> str:
+        opening = [f"{SIMULATED}, not people."] if self.simulated else []
+        return "\n".join(opening + self._summary)
+
+    def __repr__(self) -> str:
+        """The summary, and the page's first table."""
+        table = next((block for block in self._blocks if block["kind"] == "table"), None)
+        if table is None:
+            return self.summary_text
+        cells = [[text for text, _ in row] for row in table["rows"]]
+        shown = pd.DataFrame(cells, columns=table["columns"]).to_string(index=False)
+        return f"{self.summary_text}\n\n{shown}"
+
+    def _repr_html_(self) -> str:
+        """In a frame of its own, so that the page's style leaves the notebook alone."""
+        page = self._page({name: each.content("svg") for name, each in self.figures.items()}, [])
+        size = "width: 100%; height: 48rem; border: 1px solid #ddd; background: white"
+        return f'<div><iframe sandbox style="{size}" srcdoc="{html.escape(page)}"></iframe></div>'
+
+    # The methods below build a report. Blocks appear in the order of the calls that add them, and
+    # all text is plain text, never markup.
+
+    def label(self, observer: str) -> str:
+        """What readers see in place of an observer's name."""
+        label = self.labels.get(observer, observer)
+        return f"{label} (approximate)" if observer in self.approximate else label
 
     def record(
         self,
@@ -74,10 +188,6 @@ class Report:
     def summary(self, text: str) -> None:
         """Add a paragraph to the plain summary that opens the page."""
         self._summary.append(text)
-
-    @property
-    def summary_text(self) -> str:
-        return "\n".join([f"{SIMULATED}, not people."] * self.simulated + self._summary)
 
     def section(self, title: str) -> None:
         self._blocks.append({"kind": "section", "text": title})
@@ -107,117 +217,109 @@ class Report:
         Cells of `shown` may be `Estimate`s. Neither frame's index is kept.
         """
         self.tables[name] = frame
-        if caption is None:
-            return
         shown = frame if shown is None else shown
-        cells = [[_cell(x) for x in row] for row in shown.head(rows).itertuples(index=False)]
-        numeric = [any(row[i][1] for row in cells) for i in range(shown.shape[1])]
+        if caption is None or shown.empty:
+            return
+        cells = [[wording.cell(x) for x in row] for row in shown.head(rows).itertuples(index=False)]
+        numeric = [i > 0 and any(row[i][1] for row in cells) for i in range(shown.shape[1])]
         block = {"kind": "table", "file": f"{name}.csv", "text": caption, "total": len(shown)}
         self._blocks.append(block | {"columns": list(shown), "numeric": numeric, "rows": cells})
+
+    def plot(
+        self,
+        name: str,
+        caption: str,
+        draw: Callable[[Figure], object],
+        size: tuple[float, float] = (style.WIDTH, 3.0),
+    ) -> None:
+        """Add NAME.svg, `size` in inches. `draw` gets an empty figure, once that is wanted."""
+        self.figures.add(name, draw, size)
+        self._blocks.append({"kind": "figure", "name": name, "text": caption, "inches": size[0]})
 
     @contextmanager
     def figure(
         self, name: str, caption: str, size: tuple[float, float] = (style.WIDTH, 3.0)
     ) -> Iterator[Figure]:
-        """Yield an empty figure, `size` in inches, which becomes NAME.svg when the block ends."""
-        with style.styled_figure(size) as figure:
-            yield figure
-            svg = self.figures[name] = style.to_svg(figure, SIMULATED * self.simulated)
-        block = {"kind": "figure", "file": f"{name}.svg", "text": caption, "inches": size[0]}
-        self._blocks.append(block | {"source": _data_url("image/svg+xml", svg.encode())})
+        from seealike.analysis.report import canvas
 
-    def gallery(self, caption: str, pictures: Iterable[tuple[ImageLike | None, str]]) -> None:
-        """Thumbnails, each with a label that may have several lines. None shows the label alone."""
-        cards = [
-            {"source": "" if image is None else _thumbnail(image), "label": label}
-            for image, label in pictures
-        ]
+        self.plot(name, caption, lambda figure: None, size)
+        with canvas._styled():
+            yield self.figures[name]
+
+    def gallery(self, caption: str, pictures: Iterable[tuple[Picture, str]]) -> None:
+        """Thumbnails, each with a label that may have several lines.
+
+        A picture may be a function that makes it when the page is wanted, or None for no picture.
+        """
+        cards = [{"source": partial(_thumbnail, each), "label": label} for each, label in pictures]
         self._blocks.append({"kind": "gallery", "text": caption, "cards": cards})
 
     def attach(self, file_name: str, save: Callable[[Path], object]) -> None:
         """Have `write` call `save(path)` for one more file, which no later report removes."""
         self._attachments[file_name] = save
 
-    def write(self, out: StrPath) -> Path:
-        """Write every file into the folder `out`, and return the page's path.
-
-        The files are made aside and then moved in, so a failure leaves an earlier report whole.
-        """
-        folder = Path(out)
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".report-", dir=folder) as scratch:
-            self._save(Path(scratch))
-            names = {path.name for path in Path(scratch).iterdir()}
-            for name in sorted(names):
-                if (folder / name).resolve() in self._input_files:
-                    raise InputError(f"{folder / name} is an input. Write to another folder.")
-            earlier = _earlier_files(folder) - names
-            for path in list(folder.iterdir()):
-                if path.name in earlier and path.resolve() not in self._input_files:
-                    path.unlink()
-            for name in sorted(names, key=lambda name: name == "report.html"):
-                Path(scratch, name).replace(folder / name)
-        return folder / "report.html"
-
-    def _save(self, folder: Path) -> None:
-        results = self.results.frame()
-        undefined = results.loc[results["reason"] != "", [*COLUMNS[:5], "reason"]]
-        tables = self.tables | {"results": results[COLUMNS]}
-        if len(undefined):
+    def _save(self, folder: Path, formats: list[str]) -> None:
+        tables = self.tables | {"results": self.results.frame()[COLUMNS]}
+        if len(undefined := self._undefined()):
             tables["undefined"] = undefined
         for name, frame in tables.items():
             write_csv(frame, folder / f"{name}.csv")
+        contents = {
+            f"{name}.{suffix}": figure.content(suffix)
+            for name, figure in self.figures.items()
+            for suffix in formats
+        }
+        texts = {"methods.md": str(self.methods)}
+        if self.verdict is not None:
+            texts["verdict.json"] = _json(self.verdict.as_dict())
+        files = sorted([*(f"{name}.csv" for name in tables), *contents, *texts])
+        texts["run.json"] = _json(self._run() | {"files": files})
+        svgs = {name: contents[f"{name}.svg"] for name in self.figures}
+        texts["report.html"] = self._page(svgs, sorted([*files, *self._attachments, "run.json"]))
+        contents |= {name: text.encode(errors="replace") for name, text in texts.items()}
+        for name, content in contents.items():
+            (folder / name).write_bytes(content)
         for file_name, save in self._attachments.items():
             save(folder / file_name)
-        files = [f"{name}.csv" for name in tables] + [f"{name}.svg" for name in self.figures]
-        run = {"title": self.title, "simulated": self.simulated, "versions": provenance.versions()}
-        run |= self.run | {"files": sorted(files)}
-        run_text = json.dumps(run, indent=2, ensure_ascii=False, default=_plain)
-        page = _pages.get_template("report.html").render(
+
+    def _run(self) -> dict[str, Any]:
+        about = {"title": self.title, "simulated": self.simulated}
+        return about | {"versions": provenance.versions()} | self.run
+
+    def _undefined(self) -> pd.DataFrame:
+        results = self.results.frame()
+        return results.loc[results["reason"] != "", [*COLUMNS[:5], "reason"]]
+
+    def _page(self, svgs: Mapping[str, bytes], files: list[str]) -> str:
+        undefined = self._undefined().groupby("reason")["metric"].agg(["unique", "size"])
+        return _pages.get_template("report.html").render(
             title=self.title,
             simulated=self.simulated,
             summary=self._summary,
             blocks=self._blocks,
-            undefined=undefined.groupby("reason")["metric"].agg(["unique", "size"]).itertuples(),
-            any_undefined=len(undefined) > 0,
-            files=sorted([*files, *self._attachments, "run.json"]),
-            run=run_text,
+            figures={name: _data_url("image/svg+xml", svg) for name, svg in svgs.items()},
+            methods=self.methods,
+            undefined=list(undefined.itertuples()),
+            files=files,
+            run=_json(self._run()),
         )
-        texts = {f"{name}.svg": svg for name, svg in self.figures.items()}
-        for name, text in (texts | {"run.json": run_text + "\n", "report.html": page}).items():
-            (folder / name).write_text(text, encoding="utf-8", errors="replace", newline="\n")
 
 
-def p_text(p_value: float) -> str:
-    """A p value as journals print it."""
-    if math.isnan(p_value):
-        return "undefined"
-    return "< .001" if p_value < 0.001 else f"{p_value:.3f}".removeprefix("0")
+def _json(values: object) -> str:
+    def plain(value: object) -> object:
+        return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
 
-
-def _cell(value: object) -> tuple[str, bool]:
-    """A table cell's text, and whether it is a number."""
-    if isinstance(value, Estimate):
-        return format(value), True
-    if isinstance(value, bool | np.bool_):
-        return "yes" if value else "no", False
-    if isinstance(value, int | np.integer):
-        return f"{value:,}", True
-    if isinstance(value, float | np.floating):
-        return "–" if math.isnan(value) else f"{value:.3f}".replace("-", "−"), True
-    return "" if value is None or value is pd.NA else str(value), False
-
-
-def _plain(value: object) -> object:
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+    return json.dumps(values, indent=2, ensure_ascii=False, default=plain) + "\n"
 
 
 def _data_url(media_type: str, content: bytes) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
-def _thumbnail(image: ImageLike) -> str:
-    picture = Image.fromarray(decode(image))
+def _thumbnail(source: Picture) -> str:
+    if source is None:
+        return ""
+    picture = Image.fromarray(decode(source() if callable(source) else source))
     picture.thumbnail((THUMBNAIL_PIXELS, THUMBNAIL_PIXELS))
     content = io.BytesIO()
     picture.save(content, "JPEG", quality=85)

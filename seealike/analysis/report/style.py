@@ -1,89 +1,74 @@
-"""The look that all figures share, and their way to SVG."""
+"""The colours and marks that figures share. They work on axes, and import no plotting library."""
 
-import io
-import re
-import threading
-import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from __future__ import annotations
 
-import matplotlib
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
-from matplotlib import ticker
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.rcsetup import cycler
 
 from seealike.analysis.statistics.results import HUMANS, Estimate
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # After Okabe and Ito: told apart with any kind of colour vision.
 PALETTE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a5195", "#8c6d31"]
 PEOPLE = "#222222"
 MUTED = "#8a8f98"
+FAINT = "#b9d3e6"
 WIDTH = 7.0
 """Inches across two columns of a journal page."""
+BAND: dict[str, Any] = {"color": MUTED, "alpha": 0.18, "linewidth": 0, "zorder": 0}
+DASHED: dict[str, Any] = {"color": MUTED, "linestyle": "--", "linewidth": 0.8, "zorder": 0}
 
-_STYLE: Any = {
-    "font.size": 8.5,
-    "font.family": "sans-serif",
-    "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
-    "axes.titlesize": 9.5,
-    "axes.titleweight": "bold",
-    "axes.titlelocation": "left",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.linewidth": 0.7,
-    "axes.axisbelow": True,
-    "axes.prop_cycle": cycler(color=PALETTE),
-    "figure.constrained_layout.wspace": 0.06,
-    "figure.constrained_layout.hspace": 0.06,
-    "grid.color": "#e4e6ea",
-    "grid.linewidth": 0.6,
-    "legend.frameon": False,
-    "lines.linewidth": 1.4,
-    "lines.markersize": 4.5,
-    "image.cmap": "Blues",
-    "svg.fonttype": "none",  # Text stays editable, and the viewer's fonts draw any script.
-    "svg.hashsalt": "seealike",  # The same figure gives the same bytes.
-    "text.parse_math": False,  # A dollar sign in a class name is only a dollar sign.
-    "text.usetex": False,
-}
-_drawing = threading.RLock()  # Matplotlib's settings belong to the whole process.
+Label = Callable[[str], str]
+"""From an observer's name to what readers see."""
+
+_LABEL_SIZE = 7.0
 
 
-@contextmanager
-def styled_figure(size: tuple[float, float]) -> Iterator[Figure]:
-    """A figure to draw on, and to pass to `to_svg`, within the block."""
-    with _drawing, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        warnings.filterwarnings("ignore", "Matplotlib currently does not support")
-        warnings.filterwarnings("ignore", "constrained_layout not applied")
-        yield Figure(size, layout="constrained")
+def short(name: str, most: int = 26) -> str:
+    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-most // 2 :]}"
 
 
-def to_svg(figure: Figure, stamp: str = "") -> str:
-    """The figure as SVG, with `stamp` printed above it."""
+def percent(share: float, _position: object = None) -> str:
+    return f"{round(100 * share, 1):zg}%".replace("-", "−")
+
+
+def height_for(rows: int) -> float:
+    """Inches for a panel with a row for each observer."""
+    return 0.9 + 0.19 * rows
+
+
+def grid(count: int, most_columns: int) -> tuple[int, int]:
+    """Rows and columns for `count` panels, with the rows evenly filled."""
+    rows = math.ceil(count / most_columns)
+    return rows, math.ceil(count / rows)
+
+
+def panels(figure: Figure, count: int, most_columns: int, share_y: bool = True) -> list[Axes]:
+    """Panels on one scale, which takes in the data of them all."""
+    rows, columns = grid(count, most_columns)
+    found = list(figure.subplots(rows, columns, sharex=True, sharey=share_y, squeeze=False).flat)
+    for place in range(count, len(found)):
+        found[place].remove()
+        found[place - columns].tick_params(labelbottom=True)
+    return found[:count]
+
+
+def legend_below(figure: Figure, title: str | None = None) -> None:
+    """One legend for all panels."""
+    entries: dict[str, Artist] = {}
     for axes in figure.axes:
-        for axis in (axes.xaxis, axes.yaxis):
-            # The default labels of a logarithmic axis are mathematics, which is turned off.
-            if isinstance(axis.get_major_formatter(), ticker.LogFormatter):
-                axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
-            if isinstance(axis.get_minor_formatter(), ticker.LogFormatter):
-                axis.set_minor_formatter(ticker.NullFormatter())
-    if stamp:
-        margin = 0.2 / figure.get_figheight()
-        figure.set_layout_engine("constrained", rect=(0, 0, 1, 1 - margin))
-        figure.text(0.995, 1 - margin / 2, stamp, ha="right", va="center", color="#a33a00")
-    text = io.StringIO()
-    figure.savefig(text, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
-    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "", text.getvalue())  # Not allowed in XML.
-
-
-def colours(observers: Iterable[str]) -> dict[str, str]:
-    """A colour for each observer: people in black, the others in turn."""
-    models = [name for name in observers if name != HUMANS]
-    return {HUMANS: PEOPLE} | {name: PALETTE[i % len(PALETTE)] for i, name in enumerate(models)}
+        handles, labels = axes.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+    if entries:
+        where: Any = {"loc": "outside lower center", "ncols": min(len(entries), 8)}
+        figure.legend(entries.values(), entries, title=title, columnspacing=1.2, **where)
 
 
 def error_bars(estimates: Sequence[Estimate]) -> tuple[Any, Any]:
@@ -92,18 +77,58 @@ def error_bars(estimates: Sequence[Estimate]) -> tuple[Any, Any]:
     return value, np.nan_to_num([value - low, high - value]).clip(min=0)
 
 
-def dot_plot(axes: Axes, estimates: dict[str, Estimate], ceiling: Estimate | None = None) -> None:
-    """One row for each name, from the top: a dot with its interval. `ceiling` is a grey band."""
+def dot_plot(axes: Axes, estimates: Mapping[str, Estimate], label: Label = str) -> None:
+    """One row for each name, from the top: a dot with its interval."""
     for row, (name, estimate) in enumerate(estimates.items()):
-        value, reach = error_bars([estimate])
-        colour = PEOPLE if name == HUMANS else PALETTE[0]
-        axes.errorbar(value, [row], xerr=reach, fmt="o", color=colour)
-    if ceiling is not None and ceiling.defined:
-        axes.axvline(ceiling.value, color=MUTED, linewidth=0.8, zorder=0)
-        if not np.isnan(ceiling.low):
-            axes.axvspan(ceiling.low, ceiling.high, color=MUTED, alpha=0.18, linewidth=0, zorder=0)
-    axes.set_yticks(range(len(estimates)), list(estimates))
-    axes.set_ylim(len(estimates) - 0.4, -0.6)
+        value, bars = error_bars([estimate])
+        axes.errorbar(value, [row], xerr=bars, fmt="o", color=PEOPLE if name == HUMANS else "C0")
+    name_rows(axes, [label(name) for name in estimates])
+
+
+def name_rows(axes: Axes, labels: Sequence[str]) -> None:
+    axes.set_yticks(range(len(labels)), [short(label, 40) for label in labels])
+    axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="y")
+
+
+def mark_people(axes: Axes, people: Estimate) -> None:
+    """People's value as a line down the panel, in a band of its interval."""
+    if people.defined:
+        axes.axvline(people.value, color=MUTED, linewidth=0.8, zorder=0)
+    if not math.isnan(people.low):
+        axes.axvspan(people.low, people.high, **BAND)
+
+
+def label_points(axes: Axes, points: np.ndarray, labels: Sequence[str]) -> None:
+    """Put each label in the nearest place that covers no point and no other label."""
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    frame = (figure.get_size_inches() - 0.65) * 72
+    axes.autoscale_view()
+    spots = (axes.transScale + axes.transLimits).transform(points) * frame
+    taken = [(*spot, 6.0, 6.0) for spot in spots]  # Centre, width and height, in points.
+    turns = np.radians([0, 180, 90, 270, 45, 135, 315, 225, 68, 112, 248, 292])
+    for index in np.argsort(-points[:, 1]):
+        size = np.array([0.58 * len(labels[index]), 1.15]) * _LABEL_SIZE
+        ways = np.c_[np.cos(turns), np.sin(turns)]
+        clearance = ways / np.abs(ways).max(axis=1, keepdims=True) * size / 2
+        offsets = np.concatenate([clearance + ways * gap for gap in (4, 12, 22, 34, 48, 64)])
+        centres, boxes = spots[index] + offsets, np.array(taken)
+        overlap = (size + boxes[:, 2:]) / 2 - np.abs(centres[:, None] - boxes[:, :2])
+        outside = (np.abs(centres - frame / 2) + size / 2 > frame / 2).any(axis=1)
+        best = np.argmin(overlap.clip(0).prod(axis=2).sum(axis=1) + 1000 * outside)
+        taken.append((*centres[best], *size))
+        leader = {"arrowstyle": "-", "linewidth": 0.4, "color": MUTED, "shrinkA": 0}
+        axes.annotate(
+            labels[index],
+            points[index],
+            offsets[best],
+            textcoords="offset points",
+            fontsize=_LABEL_SIZE,
+            ha="center",
+            va="center",
+            bbox={"pad": 0, "visible": False},
+            arrowprops=leader if best >= len(turns) else None,
+        )

@@ -39,7 +39,9 @@ class Estimate:
         """`f"{estimate:.1%}"` gives "62.0% [58.1%, 65.7%]"."""
         if not self.defined:
             return "undefined"
-        value, low, high = (format(x, spec or ".3f") for x in (self.value, self.low, self.high))
+        value, low, high = (
+            format(x, f"z{spec or '.3f'}") for x in (self.value, self.low, self.high)
+        )
         return (value if math.isnan(self.low) else f"{value} [{low}, {high}]").replace("-", "−")
 
 
