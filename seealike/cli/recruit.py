@@ -1,18 +1,15 @@
-from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import click
 
 if TYPE_CHECKING:
     from seealike.webapp.recruiters.paying.campaign import Campaign
-    from seealike.webapp.recruiters.paying.platform import Listing, Submission
     from seealike.webapp.recruiters.paying.review import Review
     from seealike.webapp.study.site import Site
 
 _study = click.argument("study", type=Path)
-_yes = click.option("--yes", is_flag=True, help="Show the total, but do not ask.")
+_yes = click.option("--yes", is_flag=True, help="Say what will happen, but do not ask.")
 _places = click.option("--places", type=click.IntRange(1, 1_000_000), help="See the study file.")
 
 
@@ -41,22 +38,16 @@ def _campaign(site: "Site", yes: bool = False) -> "Campaign":
     return Campaign(site.settings.recruiting, site.study_id, confirm)
 
 
-def _review(study: Path, yes: bool) -> "Review":
+def _review(site: "Site", yes: bool = False) -> "Review":
     from seealike.webapp.recruiters.paying.review import Review
     from seealike.webapp.recruiters.people import people
 
-    site = _site(study)
     return Review(_campaign(site, yes), people(site))
 
 
-def _show(*listings: "Listing") -> None:
-    for listing in listings:
-        click.echo(f"{listing.id}: {listing.state}, {listing.places:,} places. {listing.page}")
-
-
-def _name(why: str, submissions: Sequence["Submission"]) -> None:
-    if submissions:
-        click.echo("\n  ".join([f"{why}:", *(row.person for row in submissions)]))
+def _show(*lines: object) -> None:
+    for line in lines:
+        click.echo(line)
 
 
 @command.command()
@@ -65,7 +56,7 @@ def _name(why: str, submissions: Sequence["Submission"]) -> None:
 def link(study: Path, count: int) -> None:
     """Print the link to give out, or make new single-use links."""
     from seealike.webapp.recruiters.local import SingleUse
-    from seealike.webapp.recruiters.paying.study import entry_address
+    from seealike.webapp.recruiters.paying.address import entry_address
 
     site = _site(study)
     if isinstance(site.recruiter, SingleUse):
@@ -80,13 +71,17 @@ def link(study: Path, count: int) -> None:
 @_study
 @click.option("--out", metavar="FILE.csv", type=Path, required=True)
 def list_people(study: Path, out: Path) -> None:
-    """Write each platform id beside its run, for paying or crediting by hand."""
+    """Write each run with its code and platform id, for paying or crediting by hand."""
+    from seealike.errors import plural
+    from seealike.files import output_file
     from seealike.tables.sheets import write_csv
     from seealike.webapp.recruiters.people import people
 
     table = people(_site(study))
-    write_csv(table, out)
-    click.echo(f"Wrote {len(table):,} people to {out}. It identifies them: do not share it.")
+    with output_file(out, "a list of people", private=True) as scratch:
+        write_csv(table, scratch)
+    written, finished = plural(len(table), "person", "people"), table["completed"].sum()
+    click.echo(f"Wrote {written} to {out}, of whom {finished:,} finished. Do not share it.")
 
 
 @command.command()
@@ -102,7 +97,7 @@ def quote(study: Path, places: int | None) -> None:
 @_places
 def draft(study: Path, places: int | None) -> None:
     """Make an unpublished study on Prolific, to look over on their site."""
-    from seealike.webapp.recruiters.paying.study import working_link
+    from seealike.webapp.recruiters.paying.address import working_link
 
     site = _site(study)
     _show(_campaign(site).draft(site.settings.title, working_link(site), places))
@@ -115,7 +110,7 @@ def draft(study: Path, places: int | None) -> None:
 @_yes
 def launch(study: Path, places: int | None, again: bool, yes: bool) -> None:
     """Show the cost, ask, and publish the study or create its HIT."""
-    from seealike.webapp.recruiters.paying.study import working_link
+    from seealike.webapp.recruiters.paying.address import working_link
 
     site = _site(study)
     _show(_campaign(site, yes).launch(site.settings.title, working_link(site), places, again))
@@ -133,26 +128,9 @@ def attach(study: Path, id: str) -> None:
 @_study
 def status(study: Path) -> None:
     """Show the listings, the submissions and the money committed."""
-    from seealike.webapp.recruiters.base import money
-    from seealike.webapp.recruiters.people import people
+    from seealike.webapp.recruiters.paying.status import status
 
-    site = _site(study)
-    campaign = _campaign(site)
-    _show(*campaign.listings())
-    submissions, runs = campaign.submissions(), people(site)
-    states = Counter(row.state for row in submissions)
-    counts = ", ".join(f"{count:,} {state}" for state, count in states.most_common())
-    click.echo(f"On {campaign.platform.name}: {counts or 'no submissions'}.")
-    click.echo(f"Here: {runs['completed'].sum():,} finished, {runs['usable'].sum():,} usable.")
-    unlisted = runs["usable"] & ~runs["person"].isin([row.person for row in submissions])
-    if unlisted.any():
-        why = "Usable, but not on the platform's list (not yet sent in, a preview or a typed id)"
-        click.echo(f"{why}: {', '.join(runs['participant'][unlisted])}.")
-    budget = campaign.ledger.budget
-    limit = "" if budget is None else f" of {money(budget)}"
-    click.echo(f"Committed: {money(campaign.ledger.committed())}{limit}.")
-    if unknown := campaign.reconcile():
-        click.echo(f"The outcome of {len(unknown):,} ledger entries is unknown; see `ledger`.")
+    _show(*status(_review(_site(study))))
 
 
 @command.command()
@@ -160,23 +138,39 @@ def status(study: Path) -> None:
 @click.option("--places", type=click.IntRange(1, 1_000_000), help="Default: those that are short.")
 @_yes
 def extend(study: Path, places: int | None, yes: bool) -> None:
-    """Add places, for instance to make up for excluded runs."""
-    from seealike.webapp.recruiters.people import people
+    """Make up for excluded and returned runs, or add so many places."""
+    from seealike.webapp.recruiters.paying.address import require_open
 
     site = _site(study)
-    _show(_campaign(site, yes).extend(places, int(people(site)["usable"].sum())))
+    require_open(site)
+    review = _review(site, yes)
+    _show(review.campaign.extend(places, review.usable()))
 
 
-def _add_change(name: str, state: Literal["open", "paused", "closed"], help: str) -> None:
-    @command.command(name, help=help)
-    @_study
-    def change(study: Path) -> None:
-        _show(*_campaign(_site(study)).set_state(state))
+@command.command()
+@_study
+def pause(study: Path) -> None:
+    """Stop the platform sending people, for now."""
+    _show(*_campaign(_site(study)).pause())
 
 
-_add_change("pause", "paused", "Stop the platform sending people, for now.")
-_add_change("resume", "open", "Offer the remaining places again.")
-_add_change("stop", "closed", "End the study on Prolific, or expire its HITs.")
+@command.command()
+@_study
+def resume(study: Path) -> None:
+    """Offer the free places again."""
+    from seealike.webapp.recruiters.paying.address import require_open
+
+    site = _site(study)
+    require_open(site)
+    _show(*_campaign(site).resume())
+
+
+@command.command()
+@_study
+@_yes
+def stop(study: Path, yes: bool) -> None:
+    """End the study on Prolific for good, or expire its HITs."""
+    _show(*_campaign(_site(study), yes).stop())
 
 
 @command.command()
@@ -185,9 +179,12 @@ _add_change("stop", "closed", "End the study on Prolific, or expire its HITs.")
 @_yes
 def approve(study: Path, people: tuple[str, ...], yes: bool) -> None:
     """Pay everyone who finished and submitted, or else the people named."""
-    reviewed = _review(study, yes).approve(people)
+    from seealike.webapp.recruiters.paying.status import still_waiting, unpaid_finishers
+
+    review = _review(_site(study), yes)
+    reviewed = review.approve(people)
     click.echo(f"Approved {len(reviewed.done):,}.")
-    _name("Still waiting for you to approve or reject them by name", reviewed.left)
+    _show(*still_waiting(review, reviewed.left), *unpaid_finishers(review))
 
 
 @command.command()
@@ -197,7 +194,7 @@ def approve(study: Path, people: tuple[str, ...], yes: bool) -> None:
 @_yes
 def reject(study: Path, person: str, reason: str, yes: bool) -> None:
     """Refuse to pay one person."""
-    click.echo(f"Rejected {_review(study, yes).reject(person, reason).person}.")
+    click.echo(f"Rejected {_review(_site(study), yes).reject(person, reason).person}.")
 
 
 @command.command()
@@ -220,17 +217,19 @@ def bonus(
     yes: bool,
 ) -> None:
     """Pay bonuses. Running it again pays only those who were missed."""
-    from seealike.webapp.recruiters.paying.study import read_bonuses
+    from seealike.webapp.recruiters.paying.bonus_sheet import read_bonuses
 
     if bool(people) + everyone + bool(file) != 1 or bool(cents) == bool(file):
         raise click.UsageError("Give --cents with people or --everyone, or else --file.")
     amounts = read_bonuses(file) if file else dict.fromkeys(people, cents or 0)
-    review = _review(study, yes)
+    review = _review(_site(study), yes)
     amounts = review.everyone(cents) if everyone and cents else amounts
     paid = review.bonus(amounts, reason, name)
     had = len(amounts) - len(paid.done) - len(paid.left)
     click.echo(f"Paid {len(paid.done):,}. {had:,} already had this bonus.")
-    _name("Not paid, since they may have had it; see `ledger` and the platform", paid.left)
+    if paid.left:
+        click.echo("Not paid, since they may have had it; see `ledger` and the platform:")
+        _show(*(f"  {row.person}" for row in paid.left))
 
 
 @command.command()
@@ -244,7 +243,7 @@ def ledger(study: Path, give_up: int | None, yes: bool) -> None:
     campaign = _campaign(_site(study), yes)
     if give_up is not None:
         campaign.give_up(give_up)
-    campaign.reconcile()
+    _show(*campaign.listings())
     for entry in campaign.ledger.entries():
         why = f"  ({entry.note})" if entry.state == "failed" else ""
         cost = money(entry.cost_cents)

@@ -3,6 +3,7 @@ import os
 import pytest
 
 from seealike.webapp.recruiters.paying import platform
+from tests.recruiters.desk import open_desk
 from tests.recruiters.fakes import FakeMTurk, FakeProlific
 
 
@@ -26,6 +27,12 @@ def prolific(monkeypatch):
         monkeypatch.setenv("SEEALIKE_PROLIFIC_URL", fake.url)
         monkeypatch.setenv("PROLIFIC_TOKEN", fake.TOKEN)
         yield fake
+    assert fake.misshapen == []
+
+
+@pytest.fixture(params=["prolific", "mturk"])
+def desk(request, tmp_path):
+    yield from open_desk(request, request.param, f"sqlite:///{tmp_path}/data.sqlite")
 
 
 @pytest.fixture

@@ -13,13 +13,17 @@ import secrets
 import socket
 import threading
 import time
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from html import escape
 from urllib.parse import urlencode
 from xml.etree import ElementTree
 
+import pydantic
 from flask import Flask, abort, jsonify, make_response, request
 from werkzeug.serving import make_server
+
+from tests.recruiters.prolific_shapes import SHAPES
 
 
 class Fake:
@@ -77,11 +81,28 @@ class Fake:
 
 class FakeProlific(Fake):
     TOKEN = "dummy-prolific-token"
+    FILLED = ("AWAITING REVIEW", "APPROVED")
+    TRANSITIONS = {  # noqa: RUF012
+        ("UNPUBLISHED", "PUBLISH"): "ACTIVE",
+        ("UNPUBLISHED", "SCHEDULE_PUBLISH"): "SCHEDULED",
+        ("SCHEDULED", "CANCEL_PUBLISH"): "UNPUBLISHED",
+        ("SCHEDULED", "the time comes"): "ACTIVE",
+        ("ACTIVE", "PAUSE"): "PAUSED",
+        ("PAUSED", "START"): "ACTIVE",
+        ("AWAITING REVIEW", "START"): "ACTIVE",
+        ("ACTIVE", "STOP"): "COMPLETED",
+        ("PAUSED", "STOP"): "COMPLETED",
+    }
 
     def __init__(self):
         self.studies, self.submissions, self.prepared = {}, {}, {}
         self.hide_bonuses = False  # Prolific shows them only some minutes later.
+        self.terse = False  # Leave out of replies whatever the description does not promise.
+        self.pauses_after_return = False  # As its help pages say of a study that had filled.
+        self.stopped, self.set_aside, self.misshapen = set(), {}, []
+        self.today = datetime(2027, 1, 4, 12, tzinfo=UTC)
         super().__init__()
+        self.app.before_request(self.check_shape)
 
     def call_name(self):
         return f"{request.method} {request.path}" if request.path.startswith("/api/") else None
@@ -98,15 +119,84 @@ class FakeProlific(Fake):
     def throttle(self):
         self.require(False, "Too many requests.", 429)
 
+    def check_shape(self):
+        if not self.call_name():
+            return
+        sent = request.args.to_dict() if request.method == "GET" else request.json
+        try:
+            rule = str(request.url_rule).removeprefix("/api/v1/")
+            SHAPES[f"{request.method} {rule}"].model_validate(sent)
+        except (KeyError, pydantic.ValidationError) as error:
+            self.misshapen.append(f"{self.call_name()}: {error}")
+            self.require(False, str(error))
+
+    @staticmethod
+    def with_fees(cents):
+        return cents + round(cents / 3 * 1.2)
+
+    def count(self, study, *statuses):
+        rows = self.submissions.values()
+        return sum(row["study"] == study["id"] and row["status"] in statuses for row in rows)
+
+    def free(self, study):
+        return study["total_available_places"] - self.count(study, "ACTIVE", *self.FILLED)
+
+    def update(self, study):
+        """Set its money aside, and close it if it has filled. It never reopens by itself."""
+        places, published = study["total_available_places"], study["status"] != "UNPUBLISHED"
+        places = max(places, self.count(study, *self.FILLED))
+        cost = self.with_fees(study["reward"] * places) if published else 0
+        self.spent += cost - self.set_aside.get(study["id"], 0)
+        self.set_aside[study["id"]] = cost
+        full = self.count(study, *self.FILLED) >= places
+        if full or study["status"] in ("AWAITING REVIEW", "COMPLETED"):
+            waiting = self.count(study, "AWAITING REVIEW")
+            study["status"] = "AWAITING REVIEW" if waiting else "COMPLETED"
+            if self.pauses_after_return and not full and study["id"] not in self.stopped:
+                study["status"] = "PAUSED"
+
+    def transition(self, study, action):
+        """Through the API or on the site. False if the rules forbid it."""
+        after = self.TRANSITIONS.get((study["status"], action))
+        if not after or study["id"] in self.stopped:
+            return False
+        study["status"] = after
+        if action == "STOP":
+            self.stopped.add(study["id"])
+        self.update(study)
+        return True
+
+    def add_places(self, study, more):
+        study["total_available_places"] += more
+        if study["status"] in ("AWAITING REVIEW", "COMPLETED"):
+            study["status"] = "ACTIVE"
+            self.stopped.discard(study["id"])
+        self.update(study)
+
     def accept(self, person, status="ACTIVE", study=None):
         """A participant takes a place. Returns the link that they are sent to."""
         study = self.studies[study or list(self.studies)[-1]]
-        assert study["status"] == "ACTIVE"
-        id = secrets.token_hex(12)
-        self.submissions[id] = {"id": id, "participant_id": person, "status": status}
-        self.submissions[id]["study"], self.visitor = study["id"], id
+        assert study["status"] == "ACTIVE" and self.free(study) > 0
+        id = self.visitor = secrets.token_hex(12)
+        self.submissions[id] = {"id": id, "participant_id": person, "study": study["id"]}
+        self.submissions[id] |= {"started_at": self.today.isoformat(), "has_siblings": False}
+        self.move(id, status)
         values = {"PROLIFIC_PID": person, "STUDY_ID": study["id"], "SESSION_ID": id}
         return re.sub(r"{{%(\w+)%}}", lambda name: values[name[1]], study["external_study_url"])
+
+    def move(self, submission, status):
+        row = self.submissions[submission]
+        row["status"] = status
+        if status == "AWAITING REVIEW":
+            row["completed_at"] = self.today.isoformat().replace("+00:00", "Z")
+        self.update(self.studies[row["study"]])
+
+    def wait(self, days):
+        self.today += timedelta(days=days)
+        for id, row in self.submissions.items():
+            waiting = row["status"] == "AWAITING REVIEW"
+            if waiting and (self.today - datetime.fromisoformat(row["completed_at"])).days >= 21:
+                self.move(id, "APPROVED")
 
     def states(self):
         return {row["participant_id"]: row["status"] for row in self.submissions.values()}
@@ -116,13 +206,12 @@ class FakeProlific(Fake):
         self.require(number == 1 or (number - 1) * size < len(rows), "Invalid page.", 404)
         following = f"{request.base_url}?page={number + 1}" if number * size < len(rows) else None
         results = rows[(number - 1) * size : number * size]
-        return {"results": results, "_links": {"next": {"href": following}}}
+        links = {} if self.terse else {"_links": {"next": {"href": following}}}
+        return {"results": results} | links
 
     def add_routes(self):
         app, require, api = self.app, self.require, "/api/v1"
-
-        def with_fees(cents):
-            return cents + round(cents / 3 * 1.2)
+        with_fees = self.with_fees
 
         def found(table, id):
             require(id in table, "Not found.", 404)
@@ -136,25 +225,15 @@ class FakeProlific(Fake):
         @app.post(f"{api}/studies/")
         def create():
             study = request.json
-            for key in ("name", "description", "external_study_url", "completion_codes"):
-                require(study.get(key), f"{key} is required.")
-            for key in ("total_available_places", "estimated_completion_time", "reward"):
-                require(type(study.get(key)) is int and study[key] > 0, f"{key}: an integer.")
-            require(study["prolific_id_option"] == "url_parameters", "prolific_id_option")
             hourly = study["reward"] * 60 / study["estimated_completion_time"]
             require(hourly >= 600, "The reward is below 6.00 an hour.")
-            for code in study["completion_codes"]:
-                require(code["code"] and code["code_type"] and code["actions"], "completion_codes")
-                for action in code["actions"]:
-                    returns = action["action"] == "REQUEST_RETURN"
-                    require(not returns or action.get("return_reason"), "return_reason")
             study |= {"id": secrets.token_hex(12), "status": "UNPUBLISHED"}
             self.studies[study["id"]] = study
             return study, 201
 
         @app.get(f"{api}/studies/")
         def studies():
-            return self.page(list(self.studies.values()))
+            return {"results": list(self.studies.values())}
 
         @app.route(f"{api}/studies/<id>/", methods=["GET", "PATCH"])
         def study(id):
@@ -162,25 +241,13 @@ class FakeProlific(Fake):
             if request.method == "PATCH":
                 more = request.json["total_available_places"] - study["total_available_places"]
                 require(more > 0, "Places can only be increased.")
-                study["total_available_places"] += more
-                self.spent += with_fees(more * study["reward"])
+                self.add_places(study, more)
             return study
 
         @app.post(f"{api}/studies/<id>/transition/")
         def transition(id):
-            study = found(self.studies, id)
-            step = (study["status"], request.json["action"])
-            after = {
-                ("UNPUBLISHED", "PUBLISH"): "ACTIVE",
-                ("ACTIVE", "PAUSE"): "PAUSED",
-                ("PAUSED", "START"): "ACTIVE",
-                ("ACTIVE", "STOP"): "AWAITING REVIEW",
-                ("PAUSED", "STOP"): "AWAITING REVIEW",
-            }
-            require(step in after, f"Cannot {step[1]} a study that is {step[0]}.")
-            study["status"] = after[step]
-            if step[1] == "PUBLISH":
-                self.spent += with_fees(study["reward"] * study["total_available_places"])
+            study, action = found(self.studies, id), request.json["action"]
+            require(self.transition(study, action), f"Cannot {action}: it is {study['status']}.")
             return study
 
         @app.get(f"{api}/submissions/")
@@ -192,7 +259,8 @@ class FakeProlific(Fake):
         def submission(id):
             row = found(self.submissions, id)
             paid = [cents for to, cents in self.bonuses if to == id and not self.hide_bonuses]
-            return {"id": id, "participant": row["participant_id"], "bonus_payments": paid}
+            known = {key: row[key] for key in ("id", "status", "started_at")}
+            return known | {"study_id": row["study"], "bonus_payments": paid}
 
         @app.post(f"{api}/submissions/<id>/transition/")
         def decide(id):
@@ -201,8 +269,8 @@ class FakeProlific(Fake):
             require(row["status"] in ("AWAITING REVIEW", after), f"It is {row['status']}.")
             if after == "REJECTED":
                 require(len(body["message"]) >= 100 and body["rejection_category"], "message")
-            row["status"] = after
-            return row
+            self.move(id, after)
+            return submission(id)
 
         @app.post(f"{api}/submissions/bonus-payments/")
         def prepare():
@@ -213,7 +281,8 @@ class FakeProlific(Fake):
             batch = secrets.token_hex(12)
             self.prepared[batch] = [(id, int(Decimal(pounds) * 100)) for id, pounds in lines]
             amount = sum(cents for _, cents in self.prepared[batch])
-            return {"id": batch, "amount": amount, "total_amount": with_fees(amount)}, 201
+            reply = {"id": batch, "total_amount": with_fees(amount)}
+            return reply | ({} if self.terse else {"amount": amount}), 201
 
         @app.post(f"{api}/bulk-bonus-payments/<id>/pay/")
         def pay(id):
@@ -227,8 +296,11 @@ class FakeProlific(Fake):
             row = self.submissions[self.visitor]
             codes = {code["code"]: code for code in self.studies[row["study"]]["completion_codes"]}
             action = codes[request.args["cc"]]["actions"][0]["action"]
-            row["status"] = "RETURNED" if action == "REQUEST_RETURN" else "AWAITING REVIEW"
-            return f"<h1>Prolific: {row['status']}</h1>"
+            self.move(row["id"], "AWAITING REVIEW")
+            if action == "REQUEST_RETURN":  # It only asks.
+                row["return_requested"] = row["completed_at"]
+                return "<h1>Prolific: please return the study</h1>"
+            return "<h1>Prolific: AWAITING REVIEW</h1>"
 
 
 class FakeMTurk(Fake):
@@ -264,6 +336,7 @@ class FakeMTurk(Fake):
     def submit(self, assignment):
         worker, hit = self.accepted.pop(assignment)
         row = {"AssignmentId": assignment, "WorkerId": worker, "HITId": hit}
+        row["AutoApprovalTime"] = time.time() + self.hits[hit]["AutoApprovalDelayInSeconds"]
         self.assignments[assignment] = row | {"AssignmentStatus": "Submitted"}
 
     def states(self):

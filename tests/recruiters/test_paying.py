@@ -4,86 +4,19 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import boto3
-import pandas as pd
 import pytest
 from botocore.exceptions import UnknownServiceError
-from flask import Flask
 
 from seealike.errors import InputError
-from seealike.webapp.recruiters import Recruiting
 from seealike.webapp.recruiters.paying import campaign as campaigns
-from seealike.webapp.recruiters.paying.campaign import Campaign
-from seealike.webapp.recruiters.paying.review import Review
-from seealike.webapp.storage.database import connect, parse_url
-from seealike.webapp.storage.tables import StudyRecord, db
+from tests.recruiters.desk import LINK, decline, only, open_desk
 
-LINK = "https://lab.example/s/bears?a=1&b=2"
 PAY = "/pay/|SendBonus"
-
-
-class Desk:
-    """A researcher with a study on one of the platforms."""
-
-    def __init__(self, via, fake, app):
-        self.via, self.fake, self.app, self.shown, self.runs = via, fake, app, [], []
-
-    def campaign(self, confirm=None, **changes):
-        settings = Recruiting(
-            **{"via": self.via, "places": 10, "minutes": 10, "reward_cents": 200}
-            | {"budget_cents": 10_000, "mturk": {"sandbox": False, "countries": ["US-NY", "GB"]}}
-            | {"prolific": {"codes": {"completed": "DONE1", "no_consent": "NOPE1"}}}
-            | changes
-        )
-        return Campaign(settings, 1, confirm or self.shown.append)
-
-    def launch(self, **options):
-        return self.campaign(**options).launch("Bears <&>", LINK)
-
-    def work(self, person, finishes=True, submits=True):
-        self.runs.append((f"P{len(self.runs) + 1}", person, finishes))
-        if submits and self.via == "prolific":
-            self.fake.accept(person, "AWAITING REVIEW")
-        elif submits:
-            self.fake.submit(self.fake.accept(person).rpartition("/")[2])
-
-    def review(self, **options):
-        people = pd.DataFrame(self.runs, columns=["participant", "person", "completed"])
-        return Review(self.campaign(**options), people)
-
-    def approved(self):
-        return {who for who, state in self.fake.states().items() if state.lower() == "approved"}
-
-    def paid(self):
-        return sorted(cents for _, cents in self.fake.bonuses)
-
-
-def open_desk(request, via, url):
-    app = Flask(__name__)
-    connect(app, parse_url(url))
-    with app.app_context():
-        db.session.add(StudyRecord(id=1, name="bears", secret=""))
-        db.session.commit()
-        yield Desk(via, request.getfixturevalue(via), app)
-        db.session.remove()
-        db.engine.dispose()
-
-
-@pytest.fixture(params=["prolific", "mturk"])
-def desk(request, tmp_path):
-    yield from open_desk(request, request.param, f"sqlite:///{tmp_path}/data.sqlite")
 
 
 @pytest.fixture
 def desk_on_each_database(request, database_url):
     yield from open_desk(request, "prolific", database_url)
-
-
-def only(via):
-    return pytest.mark.parametrize("desk", [via], indirect=True)
-
-
-def decline(_):
-    raise InputError("Declined.")
 
 
 def test_the_total_shown_is_the_total_charged_and_nothing_goes_without_a_yes(desk):
@@ -162,7 +95,7 @@ def test_a_bonus_that_was_paid_but_not_recorded_is_not_paid_again(desk, fault, m
     desk.work("A1")
     review = desk.review()
     if fault == "crash":
-        monkeypatch.setattr(review.ledger, "settle", lambda *_: 1 / 0)
+        monkeypatch.setattr(review.ledger, "mark", lambda *_: 1 / 0)
     else:
         desk.fake.lose_reply_to = PAY
     with pytest.raises((InputError, ZeroDivisionError), match=r"may have gone through|zero"):
@@ -194,7 +127,7 @@ def test_a_bonus_that_never_went_through_waits_for_the_researcher(desk, monkeypa
     with pytest.raises(InputError, match="may have gone through"):
         desk.review().bonus({"A1": 50}, "Thanks")
     assert desk.review().bonus({"A1": 50}, "Thanks").done == []
-    monkeypatch.setattr(campaigns, "SETTLING_SECONDS", 0)
+    monkeypatch.setattr(campaigns, "BONUS_DELAY_SECONDS", 0)
     desk.campaign().give_up(desk.campaign().reconcile()[0].number)
     desk.review().bonus({"A1": 50}, "Thanks")
     assert desk.paid() == [50, 50]
@@ -253,8 +186,10 @@ def test_lost_replies_never_list_extend_or_approve_twice(desk):
 def test_pausing_resuming_and_stopping(desk):
     desk.launch()
     paused = "paused" if desk.via == "prolific" else "closed"
-    for wanted, shown in [("paused", paused), ("open", "open"), *[("closed", "closed")] * 2]:
-        assert [listing.state for listing in desk.campaign().set_state(wanted)] == [shown]
+    campaign = desk.campaign()
+    steps = [(campaign.pause, paused), (campaign.resume, "open"), *[(campaign.stop, "closed")] * 2]
+    for command, shown in steps:
+        assert [listing.state for listing in command()] == [shown]
 
 
 @only("prolific")

@@ -124,7 +124,10 @@ def test_prolific_from_draft_to_bonus(prolific, browser, tmp_path, run):
         page.goto(prolific.accept("5f0000000000000000000001"))
         press(page, "No, thank you")
         page.get_by_role("link", name="Return").click()
-        expect(page.get_by_role("heading")).to_have_text("Prolific: RETURNED")
+        expect(page.get_by_role("heading")).to_contain_text("please return the study")
+        said = run("recruit", "approve", study)
+        assert "1 (was asked to return the study; paid on 2027-01-25)" in said
+        prolific.move(prolific.visitor, "RETURNED")
 
         replies = []
         page.on("response", lambda reply: replies.append(reply))
@@ -150,6 +153,8 @@ def test_prolific_from_draft_to_bonus(prolific, browser, tmp_path, run):
         assert "row 2: cents must be a whole number" in run(*bonus, fails=True)
         sheet.write_text("Bonuses\n\nParticipant ; CENTS\nlikeness-0001;150\n", encoding="utf-16")
         assert "Paid 1." in run(*bonus)
+        assert "That is final" in run("recruit", "stop", study, typed="n\n", fails=True)
+        assert ": closed" in run("recruit", "stop", study, "--yes")
         assert "Committed on Prolific: 4.90." in run("recruit", "ledger", study)
     assert list(prolific.states().values()) == ["RETURNED", "APPROVED"]
     assert [cents for _, cents in prolific.bonuses] == [150] and prolific.spent == 490

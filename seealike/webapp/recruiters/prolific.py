@@ -17,6 +17,7 @@ _PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
 # A submission's id has 24 hexadecimal digits. Preview makes up a short one, such as 0k3x9tq7wm2b.
 _PREVIEW_SESSION = re.compile(r"0[0-9a-z]{7,14}")
 DAYS_TO_REVIEW = 21
+PAYS_UNREVIEWED = f"Prolific pays whatever you leave unreviewed for {DAYS_TO_REVIEW} days."
 
 
 class Prolific(PayingRecruiter):
@@ -49,4 +50,4 @@ class Prolific(PayingRecruiter):
         lines = super().summary()
         if self.settings.reward_cents and self.settings.places:
             lines.append("That is the academic fee, before VAT; `seealike recruit quote` is exact.")
-        return [*lines, f"Prolific pays whatever you leave unreviewed for {DAYS_TO_REVIEW} days."]
+        return [*lines, PAYS_UNREVIEWED]

@@ -25,7 +25,7 @@ class LedgerEntry(Base):
     platform: Mapped[str] = mapped_column(primary_key=True)
     number: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     key: Mapped[str]  # What makes two requests the same one. Only a failed one may be repeated.
-    action: Mapped[str]  # create, publish, extend, approve, reject or bonus
+    action: Mapped[str]  # create, schedule, publish, extend, approve, reject or bonus
     state: Mapped[str] = mapped_column(default="unknown")  # unknown, done or failed
     cost_cents: Mapped[int] = mapped_column(BigInteger, default=0)  # With fees.
     listing: Mapped[str] = mapped_column(default="")

@@ -1,16 +1,21 @@
 """A study's listings on a platform: launching, extending and stopping them within the budget."""
 
-import dataclasses
 import re
 import secrets
 import time
-from collections.abc import Callable
-from typing import Literal
+from collections.abc import Callable, Sequence
 
-from seealike.errors import InputError
+from seealike.errors import InputError, plural
 from seealike.webapp.recruiters.base import money
 from seealike.webapp.recruiters.paying.ledger import Ledger
-from seealike.webapp.recruiters.paying.platform import Listing, Missing, Platform, Submission
+from seealike.webapp.recruiters.paying.platform import (
+    Invalid,
+    Listing,
+    ListingState,
+    Platform,
+    Submission,
+)
+from seealike.webapp.recruiters.paying.reconciling import counted_listings, resolve_unknown
 from seealike.webapp.recruiters.records import LedgerEntry
 from seealike.webapp.recruiters.settings import Recruiting
 
@@ -18,7 +23,8 @@ Confirm = Callable[[str], object]
 """Shows what is about to happen, and raises unless the researcher agrees."""
 
 # Prolific pays a bonus some minutes after accepting it, and shows it only then.
-SETTLING_SECONDS = 3600
+BONUS_DELAY_SECONDS = 3600
+_OFFERING = ("scheduled", "open")
 
 
 def platform_for(settings: Recruiting) -> Platform:
@@ -45,15 +51,7 @@ class Campaign:
     def listings(self, required: bool = False) -> list[Listing]:
         """Oldest first. A draft that was deleted on the site is forgotten."""
         self.reconcile()
-        published = {entry.listing for entry in self.ledger.standing("publish")}
-        found = []
-        for entry in self.ledger.standing("create"):
-            try:
-                found += [self.platform.listing(entry.listing)] if entry.listing else []
-            except Missing:
-                if entry.cost_cents or entry.listing in published:
-                    raise
-                self.ledger.settle([entry], "failed", "The draft was deleted.")
+        found = counted_listings(self.ledger, self.platform)
         if required and not found:
             raise InputError(
                 f"The study is not on {self.platform.name} yet. Use `launch`, or `attach` if "
@@ -61,10 +59,15 @@ class Campaign:
             )
         return found
 
-    def submissions(self) -> list[Submission]:
+    def submissions(self, listings: Sequence[Listing]) -> list[Submission]:
         """The platform's own list, which alone decides who can be paid."""
-        listings = self.listings(required=True)
         return [row for listing in listings for row in self.platform.submissions(listing.id)]
+
+    def free_places(self, listing: Listing, submissions: Sequence[Submission]) -> int:
+        """Places that are paid for, and that nobody has filled or is working on."""
+        taken = (*self.platform.fill_a_place, "working")
+        rows = (row for row in submissions if row.listing == listing.id)
+        return max(listing.places - sum(row.state in taken for row in rows), 0)
 
     def quote(self, places: int | None = None) -> str:
         places = self._places(places)
@@ -74,7 +77,7 @@ class Campaign:
         """An unpublished listing, which costs nothing."""
         if not self.platform.has_drafts:
             raise InputError(f"{self.platform.name} has no drafts. Rehearse in its sandbox.")
-        listings = self._settled_listings()
+        listings = self._certain_listings()
         if listings and listings[-1].state == "draft":
             return self._checked(listings[-1], link, places)
         return self._create(title, link, self._places(places), listings, cost=0)
@@ -82,11 +85,11 @@ class Campaign:
     def launch(
         self, title: str, link: str, places: int | None = None, again: bool = False
     ) -> Listing:
-        listings = self._settled_listings()
+        listings, reminder = self._certain_listings(), self.platform.pays_unreviewed
         if listings and listings[-1].state == "draft":
             # It may have been edited on the site, so its own figures are priced.
             draft = self._checked(listings[-1], link, places)
-            cost = self._agree("Publish the draft of", draft.places, draft)
+            cost = self._agree("Publish the draft of", draft.places, draft, reminder)
         elif listings and not again:
             raise InputError(
                 f"The study is already on {self.platform.name}: {listings[-1].page}\n"
@@ -94,7 +97,7 @@ class Campaign:
             )
         else:
             places = self._places(places)
-            cost = self._agree("Launch", places, None)
+            cost = self._agree("Launch", places, None, reminder)
             if not self.platform.has_drafts:
                 return self._create(title, link, places, listings, cost)
             draft = self._create(title, link, places, listings, cost=0)
@@ -113,31 +116,38 @@ class Campaign:
         """Adopt a listing that was made on the platform's site."""
         if not re.fullmatch(r"[A-Za-z0-9]{1,64}", id):
             raise InputError(f"'{id}' is not the id of a listing: give its letters and digits.")
-        listing, known = self.platform.listing(id), self.listings()
-        if id not in [other.id for other in known]:
-            unlisted = dataclasses.replace(listing, places=0)
-            cost = 0 if listing.state == "draft" else self.platform.quote(listing.places, unlisted)
-            entry = LedgerEntry(key=f"attach {id}", action="create", listing=id)
-            entry.amount, entry.cost_cents, entry.state = listing.places, cost, "done"
+        listing = self.platform.listing(id)
+        if id not in [known.id for known in self.listings()]:
+            entry = LedgerEntry(key=f"attach {id}", action="create", listing=id, state="done")
             self.ledger.append(entry)
+            self.listings()  # This counts its cost.
         return listing
 
     def extend(self, places: int | None, usable: int) -> Listing:
-        """Add places: by default, those that would otherwise be missing from `usable` runs."""
-        *older, listing = self._settled_listings() or self.listings(required=True)
-        _require_published(listing)
+        """Add places: by default, those that would otherwise be missing from `usable` runs.
+
+        Free places that the platform has stopped offering are used first, since they are paid for.
+        """
+        listings = self._certain_listings() or self.listings(required=True)
+        listing, rows = _require_published(listings[-1]), self.submissions(listings)
+        idle = 0 if listing.state in _OFFERING else self.free_places(listing, rows)
         if places is None:
-            offered = [listing, *(other for other in older if other.state == "open")]
-            rows = [row for one in offered for row in self.platform.submissions(one.id)]
-            filled = sum(row.state in self.platform.fill_a_place for row in rows)
-            to_come = sum(one.places for one in offered) - filled
-            places = self._places(None) - usable - to_come
-            if places <= 0:
+            offered = (one for one in listings if one.state in _OFFERING)
+            to_come = sum(self.free_places(one, rows) for one in offered)
+            to_come += sum(row.state == "working" for row in rows)
+            missing = self._places(None) - usable - to_come
+            if missing <= 0:
                 raise InputError(
-                    f"No places are missing: {usable:,} runs are usable and {to_come:,} places "
-                    "are still to be filled. `--places` adds some all the same."
+                    f"No places are missing: {plural(usable, 'usable run')}, and {to_come:,} "
+                    "under way or on offer. `--places` adds some all the same."
                 )
-        cost = self._agree("Add", places, listing)
+            if missing <= idle:
+                self.confirm(f"Offer {plural(idle, 'free place')} again, at no further cost.")
+                if self._reopen(listing):
+                    return self.platform.listing(listing.id)
+            places = max(missing - idle, 1)  # Only an added place revives a stopped study.
+        remark = f"The study reopens, with {plural(idle + places, 'place')} on offer."
+        cost = self._agree("Add", places, listing, "" if listing.state in _OFFERING else remark)
         entry = LedgerEntry(
             key=f"extend {listing.id} from {listing.places}",
             action="extend",
@@ -148,56 +158,75 @@ class Campaign:
         )
         with self.ledger.intending(entry):
             self.platform.add_places(listing, places, secrets.token_hex(16))
+        listing = self.platform.listing(listing.id)
+        if listing.state in _OFFERING:
+            return listing
+        self.platform.set_state(listing, "open")
         return self.platform.listing(listing.id)
 
-    def set_state(self, state: Literal["open", "paused", "closed"]) -> list[Listing]:
-        """Pause or close every published listing, or reopen the newest."""
-        changes = {"open": ("paused", "closed"), "paused": ("open",), "closed": ("open", "paused")}
-        listings = self.listings(required=True)
-        for listing in [_require_published(listings[-1])] if state == "open" else listings:
-            if listing.state in changes[state]:
-                self.platform.set_state(listing, state)
+    def pause(self) -> list[Listing]:
+        """Pause each open listing. One that is scheduled becomes a draft again."""
+        return self._halt(self.listings(required=True), {"scheduled": "draft", "open": "paused"})
+
+    def stop(self) -> list[Listing]:
+        """Close each published listing. One that is scheduled becomes a draft again."""
+        listings, name = self.listings(required=True), self.platform.name
+        if self.platform.stop_is_final and {"open", "paused"} & {one.state for one in listings}:
+            self.confirm(
+                f"Stop the study on {name}. That is final: only added places revive it, whereas "
+                f"`pause` can be undone. {self.platform.pays_unreviewed}"
+            )
+        return self._halt(listings, {"scheduled": "draft", "open": "closed", "paused": "closed"})
+
+    def resume(self) -> list[Listing]:
+        """Offer the free places of the newest listing again."""
+        listing = _require_published(self.listings(required=True)[-1])
+        if listing.state == "closed" and not self.free_places(listing, self.submissions([listing])):
+            raise InputError("Every place is taken. `extend` adds more.")
+        if listing.state not in _OFFERING and not self._reopen(listing):
+            raise InputError(
+                f"{self.platform.name} does not resume a study that has ended. "
+                "`extend` revives it by adding a place."
+            )
         return self.listings()
 
     def reconcile(self) -> list[LedgerEntry]:
         """Ask the platform about each entry whose reply was lost. Return those still unknown."""
-        for entry in self.ledger.entries():
-            if entry.state == "unknown" and self._happened(entry):
-                self.ledger.settle([entry], "done")
-        return [entry for entry in self.ledger.entries() if entry.state == "unknown"]
+        return resolve_unknown(self.ledger, self.platform)
 
     def give_up(self, number: int) -> None:
         """Record that an unknown entry never happened, so that it can be tried again."""
         entry = next((entry for entry in self.reconcile() if entry.number == number), None)
         if entry is None:
             raise InputError(f"Entry {number} is not one whose outcome is unknown.")
-        wait = entry.created_at + SETTLING_SECONDS - time.time()
+        wait = entry.created_at + BONUS_DELAY_SECONDS - time.time()
         if entry.action == "bonus" and wait > 0:
             raise InputError(f"The bonus may still appear. Ask again in {wait / 60:.0f} minutes.")
         self.confirm(
             f"{self.platform.name} shows no sign of entry {number} ({entry.key}). "
             "If it did happen after all, trying again will do it twice."
         )
-        self.ledger.settle([entry], "failed", "Given up by the researcher.")
+        self.ledger.mark([entry], "failed", "Given up by the researcher.")
 
-    def _happened(self, entry: LedgerEntry) -> bool:
-        if entry.action == "create":
-            entry.listing = entry.listing or self.platform.find(entry.note) or ""
-            return bool(entry.listing)
-        if entry.action == "publish":
-            return self.platform.listing(entry.listing).state != "draft"
-        if entry.action == "extend":
-            return self.platform.listing(entry.listing).places > entry.before
-        if entry.action == "bonus":
-            return self.platform.bonuses_paid(entry.submission).count(entry.amount) > entry.before
-        states = {row.id: row.state for row in self.platform.submissions(entry.listing)}
-        wanted = {"approve": "approved", "reject": "rejected"}[entry.action]
-        if states.get(entry.submission) != wanted:
-            # A platform decides a submission only once, so asking again is safe.
-            self.ledger.settle([entry], "failed", "The platform shows no sign of it.")
-        return states.get(entry.submission) == wanted
+    def _halt(
+        self, listings: list[Listing], changes: dict[ListingState, ListingState]
+    ) -> list[Listing]:
+        for listing in listings:
+            if listing.state in changes:
+                self.platform.set_state(listing, changes[listing.state])
+        return self.listings()
 
-    def _settled_listings(self) -> list[Listing]:
+    def _reopen(self, listing: Listing) -> bool:
+        """False if it has ended for good. Only trying tells that from a listing that filled."""
+        try:
+            self.platform.set_state(listing, "open")
+        except Invalid:
+            if listing.state != "closed":
+                raise
+            return False
+        return True
+
+    def _certain_listings(self) -> list[Listing]:
         for entry in self.reconcile():
             if entry.action in ("create", "publish", "extend"):
                 raise InputError(
@@ -235,14 +264,15 @@ class Campaign:
     def _price(self, places: int, reward: int, cost: int) -> str:
         fees = money(cost - places * reward)
         return (
-            f"{places:,} places on {self.platform.name} at {money(reward)}, "
+            f"{plural(places, 'place')} on {self.platform.name} at {money(reward)}, "
             f"with {fees} in fees: {money(cost)} in all."
         )
 
-    def _agree(self, verb: str, places: int, onto: Listing | None) -> int:
+    def _agree(self, verb: str, places: int, onto: Listing | None, remark: str) -> int:
         cost = self.platform.quote(places, onto)
         reward = onto.reward_cents if onto else self.settings.reward_cents
-        self.confirm(f"{verb} {self._price(places, reward, cost)} {self.ledger.afford(cost)}")
+        price = self._price(places, reward, cost)
+        self.confirm(f"{verb} {price} {self.ledger.afford(cost)} {remark}".rstrip())
         return cost
 
     def _create(

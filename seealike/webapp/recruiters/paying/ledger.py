@@ -39,7 +39,7 @@ class Ledger:
         """A sentence on what is left after spending this much, or an error if it is too much."""
         if self.budget is None:
             raise InputError("Set recruiting.budget_cents in the study file before spending.")
-        left = self.budget - self.committed()
+        left = max(self.budget - self.committed(), 0)
         if cents > left:
             raise InputError(
                 f"That costs {money(cents)}, but {money(left)} is left of the budget of "
@@ -57,25 +57,23 @@ class Ledger:
         try:
             yield
         except Refused as error:
-            self.settle(entries, "failed", str(error))
+            self.mark(entries, "failed", str(error))
             if len(entries) == 1 and entries[0].person:
                 raise Refused(f"Stopped at {entries[0].person}. {error}") from None
             raise
         except Unanswered as error:
             raise Unanswered(f"{error} {UNKNOWN}") from None
-        self.settle(entries, "done")
+        self.mark(entries, "done")
 
-    def settle(self, entries: Sequence[LedgerEntry], state: str, note: str = "") -> None:
+    def mark(self, entries: Sequence[LedgerEntry], state: str, note: str = "") -> None:
         for entry in entries:
             entry.state, entry.note = state, note or entry.note
         db.session.commit()
 
     def append(self, *entries: LedgerEntry) -> None:
-        # Entries are numbered without gaps. If another process writes between our checks and
-        # our commit, it has taken our number, and we check again.
+        """Add entries, unless they repeat a standing one or would pass the budget."""
         while True:
-            last = select(db.func.max(LedgerEntry.number)).where(*self._mine)
-            first = (db.session.scalar(last) or 0) + 1
+            last = self.last_number()
             same = LedgerEntry.key.in_([entry.key for entry in entries])
             standing = select(LedgerEntry).where(*self._mine, same, LedgerEntry.state != "failed")
             if earlier := db.session.scalar(standing):
@@ -85,11 +83,20 @@ class Ledger:
                 )
             if cost := sum(entry.cost_cents or 0 for entry in entries if entry.state != "done"):
                 self.afford(cost)
-            for number, entry in enumerate(entries, first):
-                entry.study_id, entry.platform, entry.number = self.study_id, self.platform, number
-            db.session.add_all(entries)
-            try:
-                db.session.commit()
+            if self.insert(entries, after=last):
                 return
-            except IntegrityError:
-                db.session.rollback()
+
+    def last_number(self) -> int:
+        return db.session.scalar(select(db.func.max(LedgerEntry.number)).where(*self._mine)) or 0
+
+    def insert(self, entries: Sequence[LedgerEntry], after: int) -> bool:
+        """Entries are numbered without gaps, so this fails if anyone has written since `after`."""
+        for number, entry in enumerate(entries, after + 1):
+            entry.study_id, entry.platform, entry.number = self.study_id, self.platform, number
+        db.session.add_all(entries)
+        try:
+            db.session.commit()
+        except IntegrityError:
+            db.session.rollback()
+            return False
+        return True

@@ -6,19 +6,20 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 from xml.sax.saxutils import escape
 
 import boto3
 from botocore import exceptions
 from botocore.config import Config
 
-from seealike.errors import InputError
+from seealike.errors import InputError, plural
 from seealike.webapp.recruiters.base import service
 from seealike.webapp.recruiters.mturk import CLOSED, fee, person, reward_fee
 from seealike.webapp.recruiters.paying.platform import (
     Batch,
     Listing,
+    ListingState,
     Refused,
     Submission,
     Throttled,
@@ -40,10 +41,13 @@ _DAY = 86_400
 class MTurkApi:
     has_drafts = False
     fill_a_place: tuple[str, ...] = ("submitted", "approved", "rejected")
+    stop_is_final = False
 
     def __init__(self, settings: Recruiting) -> None:
         self.settings, self.sandbox = settings, settings.mturk.sandbox
         self.name = "MTurk sandbox" if self.sandbox else "MTurk"
+        days = plural(settings.mturk.days_to_review, "day")
+        self.pays_unreviewed = f"MTurk pays whatever you leave unreviewed for {days}."
         if not {"AWS_ACCESS_KEY_ID", "AWS_PROFILE"} & os.environ.keys():
             raise InputError("Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE.")
         host = "mturk-requester-sandbox" if self.sandbox else "mturk-requester"
@@ -125,7 +129,8 @@ class MTurkApi:
 
     def listing(self, id: str) -> Listing:
         hit = self._call("get_hit", HITId=id)["HIT"]
-        site = service("MTURK", f"https://worker{'sandbox' * self.sandbox}.mturk.com")
+        host = "workersandbox" if self.sandbox else "worker"
+        site = service("MTURK", f"https://{host}.mturk.com")
         return Listing(
             id,
             "open" if hit["Expiration"] > datetime.now(UTC) else "closed",
@@ -134,7 +139,7 @@ class MTurkApi:
             f"{site}/projects/{hit['HITGroupId']}/tasks",
         )
 
-    def set_state(self, listing: Listing, state: Literal["open", "paused", "closed"]) -> None:
+    def set_state(self, listing: Listing, state: ListingState) -> None:
         days = self.settings.mturk.days_listed if state == "open" else -1
         when = datetime.now(UTC) + timedelta(days=days)
         self._call("update_expiration_for_hit", HITId=listing.id, ExpireAt=when)
@@ -154,6 +159,7 @@ class MTurkApi:
                 listing,
                 person(row["WorkerId"], self.sandbox),
                 row["AssignmentStatus"].lower(),
+                paid_unreviewed_on=(due := row.get("AutoApprovalTime")) and due.date(),
             )
             for row in self._pages("list_assignments_for_hit", "Assignments", HITId=listing)
         ]

@@ -3,11 +3,17 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Literal, Protocol, TypeVar
 
-from seealike.errors import InputError
+from seealike.errors import InputError, plural
 
 Reply = TypeVar("Reply")
+ListingState = Literal["draft", "scheduled", "open", "paused", "closed"]
+"""A listing is closed when it has filled, expired or been stopped. Platforms do not say which."""
+SubmissionState = Literal[
+    "working", "submitted", "approved", "rejected", "returned", "timed out", "left"
+]
 
 WAITS = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
 
@@ -18,6 +24,10 @@ class Refused(InputError):
 
 class Throttled(Refused):
     """The platform asked for fewer requests."""
+
+
+class Invalid(Refused):
+    """The platform understood the request, and its rules forbid it."""
 
 
 class Missing(Refused):
@@ -33,12 +43,15 @@ class Listing:
     """A HIT, or a study on Prolific."""
 
     id: str
-    state: Literal["draft", "open", "paused", "closed"]
+    state: ListingState
     places: int
     reward_cents: int
     page: str
     link: str = ""
     codes: frozenset[str] = frozenset()
+
+    def __str__(self) -> str:
+        return f"{self.id}: {self.state}, {plural(self.places, 'place')}. {self.page}"
 
 
 @dataclass(frozen=True)
@@ -46,7 +59,10 @@ class Submission:
     id: str
     listing: str
     person: str
-    state: Literal["working", "submitted", "approved", "rejected", "left"]
+    state: SubmissionState
+    return_requested: bool = False
+    paid_unreviewed_on: date | None = None
+    """The day on which the platform pays it, unless it has been rejected or returned."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +81,9 @@ class Platform(Protocol):
     """Whether `create` is free, and `set_state(listing, "open")` is what spends."""
     fill_a_place: tuple[str, ...]
     """The states of a submission whose place is not offered again."""
+    stop_is_final: bool
+    pays_unreviewed: str
+    """A sentence on when the platform pays a submission that nobody has reviewed."""
 
     def quote(self, places: int, onto: Listing | None = None) -> int:
         """The cost of a new listing, or of more places on this one, with fees."""
@@ -76,7 +95,7 @@ class Platform(Protocol):
 
     def listing(self, id: str) -> Listing: ...
 
-    def set_state(self, listing: Listing, state: Literal["open", "paused", "closed"]) -> None: ...
+    def set_state(self, listing: Listing, state: ListingState) -> None: ...
 
     def add_places(self, listing: Listing, places: int, token: str) -> None: ...
 

@@ -1,11 +1,12 @@
 """Prolific's researcher API."""
 
-import itertools
 import os
 import re
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 from functools import partial
-from typing import Any, Literal
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
 import httpx
 
@@ -13,30 +14,37 @@ from seealike.errors import InputError
 from seealike.webapp.recruiters.base import money, service
 from seealike.webapp.recruiters.paying.platform import (
     Batch,
+    Invalid,
     Listing,
+    ListingState,
     Missing,
     Refused,
     Submission,
+    SubmissionState,
     Throttled,
     Unanswered,
     decimal,
     patiently,
 )
+from seealike.webapp.recruiters.prolific import DAYS_TO_REVIEW, PAYS_UNREVIEWED
 from seealike.webapp.recruiters.settings import Outcome, Recruiting
 
-_LISTING_STATES: dict[str, Literal["draft", "open", "paused", "closed"]] = {
+_LISTING_STATES: dict[str, ListingState] = {
     "UNPUBLISHED": "draft",
+    "SCHEDULED": "scheduled",
     "PAUSED": "paused",
     "AWAITING REVIEW": "closed",
     "COMPLETED": "closed",
 }
-_SUBMISSION_STATES: dict[str, Literal["working", "submitted", "approved", "rejected"]] = {
+_SUBMISSION_STATES: dict[str, SubmissionState] = {
     "RESERVED": "working",
     "ACTIVE": "working",
     "AWAITING REVIEW": "submitted",
     "APPROVED": "approved",
     "PARTIALLY APPROVED": "approved",
     "REJECTED": "rejected",
+    "RETURNED": "returned",
+    "TIMED-OUT": "timed out",
 }
 # Each outcome's code type, and the reason given when Prolific asks for the study back.
 _CODES: dict[Outcome, tuple[str, str | None]] = {
@@ -46,13 +54,17 @@ _CODES: dict[Outcome, tuple[str, str | None]] = {
     "withdrawn": ("OTHER", None),
     "turned_away": ("OTHER", "The study was not taking newcomers when you arrived."),
 }
-_BATCH = 200
+_REFUSALS = {400: Invalid, 404: Missing, 409: Invalid, 429: Throttled}
+_BATCH, _PAGE = 200, 100
+_CALCULATOR = "study-cost-calculator/"
 
 
 class ProlificApi:
     name = "Prolific"
     has_drafts = True
     fill_a_place: tuple[str, ...] = ("submitted", "approved")
+    stop_is_final = True
+    pays_unreviewed = PAYS_UNREVIEWED
 
     def __init__(self, settings: Recruiting) -> None:
         self.settings = settings
@@ -79,27 +91,35 @@ class ProlificApi:
             raise Unanswered("Prolific's reply did not arrive.") from None
         if reply.is_client_error:
             said = reply.text.replace(self._token, "...")[:600]
-            kind = {429: Throttled, 404: Missing}.get(reply.status_code, Refused)
+            kind = _REFUSALS.get(reply.status_code, Refused)
             raise kind(f"Prolific refused ({reply.status_code}): {said}")
         if not reply.is_success:
             raise Unanswered(f"Prolific had a fault ({reply.status_code}).")
         return reply.json() if "json" in reply.headers.get("content-type", "") else None
 
     def _call(self, method: str, path: str, /, **values: Any) -> Any:
-        return patiently(partial(self._send, method, path, values), only_reads=method == "GET")
+        reads = method == "GET" or path == _CALCULATOR
+        return patiently(partial(self._send, method, path, values), only_reads=reads)
 
-    def _pages(self, path: str, **values: Any) -> Iterator[dict[str, Any]]:
-        for number in itertools.count(1):
-            page = self._call("GET", path, page=number, page_size=100, **values)
+    def _pages(self, path: str, **query: Any) -> Iterator[dict[str, Any]]:
+        """Replies usually link to the next page, but Prolific's description does not promise it."""
+        page = self._call("GET", path, **query)
+        while True:
             yield from page["results"]
-            if not (page.get("_links", {}).get("next") or {}).get("href"):
+            if link := ((page.get("_links") or {}).get("next") or {}).get("href"):
+                query |= dict(parse_qsl(urlsplit(link).query))
+            elif "_links" not in page and len(page["results"]) == query.get("page_size"):
+                query["page"] += 1
+            else:
+                return
+            try:
+                page = self._call("GET", path, **query)
+            except Missing:  # The page before was the last.
                 return
 
     def quote(self, places: int, onto: Listing | None = None) -> int:
         reward = onto.reward_cents if onto else self.settings.reward_cents
-        reply = self._call(
-            "POST", "study-cost-calculator/", reward=reward, total_available_places=places
-        )
+        reply = self._call("POST", _CALCULATOR, reward=reward, total_available_places=places)
         cost = round(float(reply["total_cost"]))
         if cost < places * reward:  # In other units, it would slip past the budget.
             raise Refused(f"Prolific's quote of {money(cost)} is less than the rewards alone.")
@@ -140,12 +160,13 @@ class ProlificApi:
             round(study["reward"]),
             f"{site}/researcher/workspaces/studies/{id}",
             study["external_study_url"],
-            frozenset(code["code"] for code in study["completion_codes"]),
+            frozenset(code["code"] for code in study.get("completion_codes") or ()),
         )
 
-    def set_state(self, listing: Listing, state: Literal["open", "paused", "closed"]) -> None:
+    def set_state(self, listing: Listing, state: ListingState) -> None:
         opening = "PUBLISH" if listing.state == "draft" else "START"
-        action = {"open": opening, "paused": "PAUSE", "closed": "STOP"}[state]
+        actions = {"draft": "CANCEL_PUBLISH", "open": opening, "paused": "PAUSE", "closed": "STOP"}
+        action = actions[state]
         self._call("POST", f"studies/{listing.id}/transition/", action=action)
 
     def add_places(self, listing: Listing, places: int, token: str) -> None:
@@ -154,15 +175,12 @@ class ProlificApi:
 
     def submissions(self, listing: str) -> list[Submission]:
         # A newcomer can push a row onto the next page while we read.
-        rows = {row["id"]: row for row in self._pages("submissions/", study=listing)}
-        return [
-            Submission(
-                id, listing, row["participant_id"], _SUBMISSION_STATES.get(row["status"], "left")
-            )
-            for id, row in rows.items()
-        ]
+        rows = self._pages("submissions/", study=listing, page=1, page_size=_PAGE)
+        return list({row["id"]: _submission(row, listing) for row in rows}.values())
 
     def approve(self, submission: Submission) -> None:
+        if submission.state == "rejected":  # Its place may have gone to someone else.
+            raise Refused("A rejection can be reversed only on Prolific's site.")
         self._call("POST", f"submissions/{submission.id}/transition/", action="APPROVE")
 
     def reject(self, submission: Submission, reason: str) -> None:
@@ -185,15 +203,26 @@ class ProlificApi:
         reply = self._call(
             "POST", "submissions/bonus-payments/", study_id=listing, csv_bonuses=lines
         )
-        asked, understood = sum(bonuses.values()), round(reply["amount"])
-        if asked != understood:
-            raise Refused(f"Prolific read bonuses of {money(asked)} as {money(understood)}.")
+        asked, total = sum(bonuses.values()), round(reply["total_amount"])
+        # Only the total is promised. Fees and VAT never double it, and the wrong unit would.
+        understood = reply.get("amount")
+        if not (asked <= total <= 2 * asked if understood is None else round(understood) == asked):
+            raise Refused(f"Prolific priced bonuses of {money(asked)} at {money(total)}.")
         pay = partial(self._call, "POST", f"bulk-bonus-payments/{reply['id']}/pay/")
-        return Batch(bonuses, round(reply["total_amount"]), pay)
+        return Batch(bonuses, total, pay)
 
     def bonuses_paid(self, submission: str) -> list[int]:
         paid = self._call("GET", f"submissions/{submission}/").get("bonus_payments") or []
         return [round(cents) for cents in paid]
+
+
+def _submission(row: dict[str, Any], listing: str) -> Submission:
+    due = None
+    if row.get("completed_at"):
+        due = datetime.fromisoformat(row["completed_at"]).date() + timedelta(days=DAYS_TO_REVIEW)
+    state = _SUBMISSION_STATES.get(row["status"], "left")
+    asked_to_return = bool(row.get("return_requested"))
+    return Submission(row["id"], listing, row["participant_id"], state, asked_to_return, due)
 
 
 def _completion_code(outcome: Outcome, code: str) -> dict[str, Any]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from seealike.errors import InputError, first_few
+from seealike.errors import InputError, first_few, plural
 from seealike.webapp.recruiters.base import money
 from seealike.webapp.recruiters.paying.campaign import Campaign
-from seealike.webapp.recruiters.paying.platform import Submission
+from seealike.webapp.recruiters.paying.platform import Submission, SubmissionState
 from seealike.webapp.recruiters.records import LedgerEntry
 from seealike.work import progress
 
@@ -22,11 +22,13 @@ class Reviewed:
 
 
 class Review:
-    """`people` has a row for each run, with `participant`, `person` and `completed`."""
+    """`people` has a row for each run, with `participant`, `person`, `completed` and `usable`."""
 
     def __init__(self, campaign: Campaign, people: pd.DataFrame) -> None:
         self.campaign, self.platform, self.ledger = campaign, campaign.platform, campaign.ledger
-        self.submissions = campaign.submissions()
+        self.people, self.listings = people, campaign.listings(required=True)
+        self.submissions = campaign.submissions(self.listings)
+        self.waiting = [row for row in self.submissions if row.state == "submitted"]
         self.finishers = set(people.loc[people["completed"], "person"])
         self._person_called = {
             name.lower(): person
@@ -37,29 +39,39 @@ class Review:
             ]
         }
 
+    def usable(self) -> int:
+        """The usable runs that need no replacement. One still at work counts when it is sent in."""
+        sent_in = self._people_with("submitted", "approved", "timed out")
+        uncounted = self._people_with("working", "returned", "rejected") - sent_in
+        return int((self.people["usable"] & ~self.people["person"].isin(uncounted)).sum())
+
+    def unpaid_finishers(self) -> list[Submission]:
+        """Those who finished the study, but whose submission lapsed or was returned."""
+        unpaid = self.finishers - self._people_with("working", "submitted", "approved", "rejected")
+        return list({row.person: row for row in self.submissions if row.person in unpaid}.values())
+
     def approve(self, names: Collection[str] = ()) -> Reviewed:
         """Pay the named people, or else all who submitted and whose runs are complete."""
-        waiting = [row for row in self.submissions if row.state == "submitted"]
+        # Someone who submitted to two listings did the work once.
         if names:
-            found = self._named(names, ("submitted", "rejected", "approved")).values()
+            found = self._named(names, ("approved", "submitted", "rejected")).values()
             chosen = [row for row in dict.fromkeys(found) if row.state != "approved"]
         else:
-            # Someone who submitted to two listings did the work once.
-            paid = {row.person for row in self.submissions if row.state == "approved"}
-            owed = self.finishers - paid
-            chosen = list({row.person: row for row in waiting if row.person in owed}.values())
+            owed = self.finishers - self._people_with("approved")
+            due = (row for row in self.waiting if row.person in owed and not row.return_requested)
+            chosen = list({row.person: row for row in due}.values())
         if chosen:
-            listings = {listing.id: listing for listing in self.campaign.listings()}
+            listings = {listing.id: listing for listing in self.listings}
             total = sum(listings[row.listing].reward_cents for row in chosen)
             self.campaign.confirm(
-                f"Approve {len(chosen):,} submissions on {self.platform.name}, paying "
+                f"Approve {plural(len(chosen), 'submission')} on {self.platform.name}, paying "
                 f"{money(total)} in rewards. These and their fees were set aside at launch."
             )
         for row in progress(chosen, "Approving"):
             with self.ledger.intending(_entry("approve", row)):
                 self.platform.approve(row)
         approved = set(chosen)
-        return Reviewed(chosen, [row for row in waiting if row not in approved])
+        return Reviewed(chosen, [row for row in self.waiting if row not in approved])
 
     def reject(self, name: str, reason: str) -> Submission:
         """Only ever one named person at a time."""
@@ -83,7 +95,9 @@ class Review:
         """Pay each person the bonus called `name`, unless they have it or may have it."""
         if not reason.strip():
             raise InputError("A bonus needs a reason.")
-        rows = self._named(amounts, ("approved", "submitted", "rejected", "left"))
+        rows = self._named(
+            amounts, ("approved", "submitted", "rejected", "timed out", "returned", "left")
+        )
         if twice := [row.person for row, count in Counter(rows.values()).items() if count > 1]:
             raise InputError(f"These people are named more than once: {first_few(twice)}.")
         earlier = self.ledger.standing("bonus")
@@ -106,8 +120,8 @@ class Review:
             total, sizes = sum(batch.total_cents for batch in batches), sorted(owed.values())
             each = " to ".join(map(money, dict.fromkeys([sizes[0], sizes[-1]])))
             self.campaign.confirm(
-                f"Pay {len(owed):,} bonuses of {each} on {self.platform.name}, with "
-                f"{money(total - sum(sizes))} in fees: {money(total)} in all. "
+                f"Pay {plural(len(owed), 'bonus', 'bonuses')} of {each} on {self.platform.name}, "
+                f"with {money(total - sum(sizes))} in fees: {money(total)} in all. "
                 + self.ledger.afford(total)
             )
         for batch in progress(batches, "Paying"):
@@ -122,6 +136,9 @@ class Review:
             with self.ledger.intending(*entries):
                 batch.pay()
         return Reviewed(list(owed), doubtful)
+
+    def _people_with(self, *states: SubmissionState) -> set[str]:
+        return {row.person for row in self.submissions if row.state in states}
 
     def _named(self, names: Collection[str], states: tuple[str, ...]) -> dict[str, Submission]:
         """Each name's submission in the first of `states` that they have one in."""
