@@ -1,10 +1,12 @@
 """Any image file or array, as 8-bit pixels."""
 
 import os
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
 
 import numpy as np
+import pillow_heif
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
@@ -18,6 +20,11 @@ ImageLike = StrPath | Pixels
 
 MAX_PIXELS = 150_000_000
 Image.MAX_IMAGE_PIXELS = None  # `opened` applies MAX_PIXELS, with a message that names the file.
+pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+
+_HUGE_PIXELS = 25_000_000
+_one_huge_picture = threading.Lock()  # So that memory does not grow with the number of cores.
+_STRIP_PIXELS = 2_000_000
 
 
 @contextmanager
@@ -30,8 +37,8 @@ def opened(path: StrPath) -> Iterator[Image.Image]:
             yield image
     except UnidentifiedImageError:
         raise InputError(f"{path} cannot be read: it is not an image.") from None
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
-        reason = getattr(error, "strerror", None) or error
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        reason = getattr(error, "strerror", None) or str(error).strip()
         raise InputError(f"{path} cannot be read: {reason}.") from None
 
 
@@ -39,7 +46,11 @@ def decode(image: ImageLike) -> Pixels:
     """The picture as a viewer would show it on white: upright, opaque, grey or RGB."""
     if not isinstance(image, str | os.PathLike):
         return _checked(np.asarray(image))
-    with opened(image) as file:
+    with (
+        opened(image) as file,
+        _one_huge_picture if file.width * file.height > _HUGE_PIXELS else nullcontext(),
+        closing(file),
+    ):
         ImageOps.exif_transpose(file, in_place=True)
         return _flatten(file)
 
@@ -57,10 +68,31 @@ def _checked(pixels: Pixels) -> Pixels:
 
 
 def _flatten(image: Image.Image) -> Pixels:
+    """Converts strip by strip, since each step of a conversion copies what it is given."""
+    white = 65535 if image.mode != "F" else 1 if _brightest(image) <= 1 else 255
+    if image.width * image.height <= _STRIP_PIXELS:
+        return _eight_bits(image, white)
+    channels = _eight_bits(image.crop((0, 0, 1, 1)), white).shape[2:]
+    pixels = np.empty((image.height, image.width, *channels), np.uint8)
+    for top, strip in _strips(image):
+        pixels[top : top + strip.height] = _eight_bits(strip, white)
+    return pixels
+
+
+def _strips(image: Image.Image) -> Iterator[tuple[int, Image.Image]]:
+    height = max(_STRIP_PIXELS // image.width, 1)
+    for top in range(0, image.height, height):
+        yield top, image.crop((0, top, image.width, min(top + height, image.height)))
+
+
+def _brightest(image: Image.Image) -> float:
+    return max(float(np.nan_to_num(np.asarray(strip)).max()) for _, strip in _strips(image))
+
+
+def _eight_bits(image: Image.Image, white: int) -> Pixels:
     if image.mode.startswith("I") or image.mode == "F":
         # Pillow would clip these deep formats instead of scaling them.
         values = np.nan_to_num(np.asarray(image, dtype=np.float32))
-        white = 65535 if image.mode != "F" else 1 if values.max() <= 1 else 255
         return np.asarray(np.rint(values * (255 / white)).clip(0, 255), np.uint8)
     mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
     if image.has_transparency_data:
