@@ -34,39 +34,44 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r\n]")
 _INVISIBLE = re.compile("[\x00\u200b\ufeff]")
 NO_NUMBER = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-"])
 _EXCEL_ROWS = 1_048_576
+_EXCEL_COLUMNS = 16_384
 
 csv.field_size_limit(MAX_BYTES)  # Other tools' exports hold whole pictures in one cell.
 
 
-def read_sheet(path: StrPath, required: Collection[str]) -> pd.DataFrame:
+def read_sheet(
+    path: StrPath, required: Collection[str], optional: Collection[str] | None = None
+) -> pd.DataFrame:
     """Every cell as text, below the first row that names all the `required` columns.
 
     Column names are as `column_name` gives them, and the index holds the file's row numbers.
+    If `optional` lists the other columns that will be used, the rest may share a name.
     """
-    return below_header(read_grid(path, required), required, path)
+    return below_header(read_grid(path, required), required, path, optional)
 
 
-def read_grid(path: StrPath, hints: Collection[str] = ()) -> pd.DataFrame:
-    """The rows that are not empty, by row number, as text; NaN past the end of a short row.
+def read_grid(path: StrPath, hints: Collection[str] = (), text: str | None = None) -> pd.DataFrame:
+    """The rows and columns that are not empty, by row number; NaN past the end of a short row.
 
     `hints` are expected column names, which help to pick the separator or the worksheet.
+    `text` is the file's, where the caller has decoded it already.
     """
     check_size(path)
     if is_workbook(path):
         return _read_workbook(path, hints)
-    text = read_text(path)
+    text = read_text(path) if text is None else text
     if max(text.count("\n"), text.count("\r")) > MAX_ROWS:
         raise _too_large(path)
     start = text[:200_000]
 
     def fit(separator: str) -> tuple[int, int]:
-        rows = list(itertools.islice(_split(start, separator), TITLE_ROWS))
+        rows = list(itertools.islice(_split(start, separator, path), TITLE_ROWS))
         widths = Counter(len(row) for row in rows if len(row) > 1)
         return _hints_met(rows, hints), max(widths.values(), default=0)
 
     separator = max(_SEPARATORS, key=fit)
     # A quotation mark that is never closed would swallow this last line, with all before it.
-    grid = _grid(_split(f"{text}\nend", separator), _unescaped, path)
+    grid = _grid(_split(f"{text}\nend", separator, path), _unescaped, path)
     if grid.iloc[-1, 0] != "end" or grid.iloc[-1, 1:].notna().any():
         raise InputError(f"{path}, row {grid.index[-1]}: a quotation mark is never closed.")
     grid = grid.iloc[:-1]
@@ -74,10 +79,18 @@ def read_grid(path: StrPath, hints: Collection[str] = ()) -> pd.DataFrame:
     return grid
 
 
-def below_header(grid: pd.DataFrame, required: Collection[str], path: StrPath) -> pd.DataFrame:
-    """The part of a grid below its header. Columns without a name are left out."""
+def below_header(
+    grid: pd.DataFrame,
+    required: Collection[str],
+    path: StrPath,
+    optional: Collection[str] | None = None,
+) -> pd.DataFrame:
+    """The part of a grid below its header, without nameless columns and exact copies of columns.
+
+    Columns that share a name and are not used become `age`, `age.2` and so on.
+    """
     top = grid.head(TITLE_ROWS)
-    names = [[column_name(cell) for cell in row.dropna()] for _, row in top.iterrows()]
+    names = [[column_name(c) for c in row if isinstance(c, str)] for row in top.to_numpy()]
     wanted = {column_name(name) for name in required}
     if not names:
         raise InputError(f"{path} is empty.")
@@ -89,8 +102,6 @@ def below_header(grid: pd.DataFrame, required: Collection[str], path: StrPath) -
             f"{path} has no header row with the columns {first_few(required)}. "
             f"Row {top.index[at]} lacks {first_few(missing)}.{close}"
         )
-    if twice := [name for name, count in Counter(header).items() if name and count > 1]:
-        raise InputError(f"{path}, row {top.index[at]}: two columns are called {first_few(twice)}.")
     body = grid.iloc[at + 1 :]
     spilled = body.iloc[:, len(header) :].fillna("").ne("").any(axis=1)
     if spilled.any():
@@ -105,7 +116,25 @@ def below_header(grid: pd.DataFrame, required: Collection[str], path: StrPath) -
     suspects = body[body.iloc[:, 0].isin([heading.iloc[0], ""])]
     unwanted = suspects.eq(heading).all(axis=1) | suspects.eq("").all(axis=1)
     body = body.drop(suspects.index[unwanted])
-    return body.set_axis([header[place] for place in named], axis=1)
+    body = _named_once(body, [header[place] for place in named])
+    used = header if optional is None else [*wanted, *map(column_name, optional)]
+    counts = Counter(header)
+    if twice := [name for name in dict.fromkeys(used) if counts[name] > 1 and f"{name}.2" in body]:
+        raise InputError(f"{path}, row {top.index[at]}: two columns are called {first_few(twice)}.")
+    return body
+
+
+def _named_once(body: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    first: dict[str, int] = {}
+    counts: Counter[str] = Counter()
+    kept: dict[str, int] = {}
+    for place, name in enumerate(names):
+        if first.setdefault(name, place) == place:
+            kept[name] = place
+        elif not body.iloc[:, place].equals(body.iloc[:, first[name]]):
+            counts[name] += 1
+            kept[f"{name}.{counts[name] + 1}"] = place
+    return body.iloc[:, list(kept.values())].set_axis(list(kept), axis=1)
 
 
 def is_workbook(path: StrPath) -> bool:
@@ -220,14 +249,21 @@ def _as_text(cell: object) -> object:
 
 def _too_large(path: StrPath) -> InputError:
     return InputError(
-        f"{path} is too large. A table may have {MAX_BYTES // 10**6} MB, {MAX_ROWS:,} rows "
-        f"and {MAX_CELLS:,} cells."
+        f"{path} is too large. A table may have {MAX_BYTES // 10**6} MB, {MAX_ROWS:,} rows, "
+        f"{_EXCEL_COLUMNS:,} columns and {MAX_CELLS:,} cells."
     )
 
 
-def _split(text: str, separator: str) -> Iterator[list[str]]:
-    lines = (line.group() for line in re.finditer(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+", text))
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+def _split(text: str, separator: str, path: StrPath) -> Iterator[list[str]]:
+    def lines() -> Iterator[str]:
+        for found in re.finditer(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+", text):
+            line = found.group()
+            # Far more than the columns allowed, since a quoted cell may hold a long list.
+            if len(line) > 2_000_000 and line.count(separator) > 2_000_000:
+                raise _too_large(path)
+            yield line
+
+    return csv.reader(lines(), delimiter=separator, skipinitialspace=True)
 
 
 def _hints_met(rows: Iterable[Sequence[object]], hints: Collection[str]) -> int:
@@ -243,43 +279,75 @@ def _unescaped(cell: str | None) -> str | None:
     return text[1:] if text[:1] == "'" and _FORMULA.match(text, 1) else text
 
 
+def _narrow(rows: Iterable[Sequence[Any]], path: StrPath) -> Iterator[Sequence[Any]]:
+    for row in rows:
+        if len(row) > _EXCEL_COLUMNS:
+            raise _too_large(path)
+        yield row
+
+
 def _grid(
     rows: Iterator[Sequence[Any]], clean: Callable[[Any], str | None], path: StrPath
 ) -> pd.DataFrame:
     # Tables repeat themselves, so each distinct cell is cleaned and kept once.
     cleaned = lru_cache(maxsize=None, typed=True)(clean)
-    columns: list[list[str | None]] = []
-    count = 0
-    while batch := list(itertools.islice(rows, 500)):
-        width = max(len(columns), *map(len, batch))
-        if (
-            count + len(batch) > MAX_ROWS + 2
-            or (count + len(batch)) * width > MAX_CELLS
-            or width > 16_384
-        ):
+    columns: dict[int, list[str | None]] = {}
+    widths: list[int] = []
+
+    def so_far(place: int, count: int) -> list[str | None]:
+        """A column, filled up to `count` rows with what the rows that were skipped held."""
+        column = columns.setdefault(place, [])
+        column += ["" if width > place else clean(None) for width in widths[len(column) : count]]
+        return column
+
+    while batch := list(_narrow(itertools.islice(rows, 500), path)):
+        count = len(widths)
+        widths += map(len, batch)
+        for place, cells in enumerate(itertools.zip_longest(*batch)):
+            if any(cells) or 0 in cells:
+                so_far(place, count).extend(map(cleaned, cells))
+        if len(widths) > MAX_ROWS + 2 or len(widths) * len(columns) > MAX_CELLS:
             raise _too_large(path)
-        columns += [[None] * count for _ in range(width - len(columns))]
-        for column, cells in itertools.zip_longest(columns, itertools.zip_longest(*batch)):
-            column.extend(map(cleaned, cells or [None] * len(batch)))
-        count += len(batch)
-    cells = np.array(columns, dtype=object).reshape(len(columns), count).T
-    filled = cells.astype(bool).any(axis=1)
-    return pd.DataFrame(cells[filled], np.flatnonzero(filled) + 1, dtype="str")
+    if len(widths) * len(columns) > max(5_000_000, 20 * sum(widths)):
+        raise InputError(
+            f"{path}, row {np.argmax(widths) + 1}: it has {max(widths):,} cells, far more than "
+            "the other rows. Delete what does not belong to the table."
+        )
+    grid = np.empty((len(columns), len(widths)), dtype=object)
+    for place, kept in zip(sorted(columns), grid, strict=True):
+        kept[:] = so_far(place, len(widths))
+        del columns[place]
+    filled = grid.astype(bool).any(axis=0)
+    return pd.DataFrame(grid.T[filled], np.flatnonzero(filled) + 1, dtype="str")
+
+
+def _check_unpacked_size(path: StrPath) -> None:
+    """openpyxl holds a whole row in memory, at some hundred bytes a tag, before we can count it."""
+    with zipfile.ZipFile(path) as archive:
+        if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
+            raise _too_large(path)
+        for name in filter(
+            re.compile("worksheets/|sharedStrings|styles").search, archive.namelist()
+        ):
+            with archive.open(name) as part:
+                tags = 0
+                while chunk := part.read(2**18):
+                    tags = 0 if b"row>" in chunk or b"si>" in chunk else tags + chunk.count(b"<")
+                    if tags > 500_000:
+                        raise _too_large(path)
 
 
 def _read_workbook(path: StrPath, hints: Collection[str]) -> pd.DataFrame:
     import openpyxl
 
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
-                raise _too_large(path)
+        _check_unpacked_size(path)
         with Path(path).open("rb") as file, warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
             fits = {}
             for sheet in book.worksheets:
                 sheet.reset_dimensions()  # Some programs state them wrongly.
-                top = list(sheet.iter_rows(max_row=TITLE_ROWS, values_only=True))
+                top = list(_narrow(sheet.iter_rows(max_row=TITLE_ROWS, values_only=True), path))
                 fits[sheet.title] = (_hints_met(top, hints), any(map(any, top)))
             best = [title for title, fit in fits.items() if fit == max(fits.values())]
             if len(best) > 1 and hints and fits[best[0]][0] == len(hints):
