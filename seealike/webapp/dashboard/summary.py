@@ -19,7 +19,9 @@ def summarise(site: Site, collected: Collected) -> tuple[Json, Json]:
     by, tabulate = (
         ("target", _rankings) if site.task.table == "rankings" else ("condition", _choices)
     )
-    found = {"by": by, "flashes": _flashes(collected)}
+    found: Json = {
+        "timing": site.task.timing_table(pd.concat([collected.answers, collected.excluded]))
+    }
     answers = collected.answers
     if site.task.table == "choices":
         for flag in SPOILED:
@@ -67,39 +69,8 @@ def _choices(answers: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def _planned(site: Site) -> pd.DataFrame:
     """Each stimulus under each target or condition, with the address of its picture."""
-    details = site.layout.details
-    if site.task.table == "rankings":
-        objects = list(enumerate(details["objects"]))
-        rows = [(target, name, at) for target in site.layout.arms for at, name in objects]
-    else:
-        conditions = details["conditions"]
-        rows = [
-            (condition, name, image * len(conditions) + conditions.index(condition))
-            for condition in details["settings"]["conditions"]
-            for image, name in enumerate(details["stimuli"][: len(details["turns"])])
-        ]
+    rows = site.task.planned(site.layout)
     return pd.DataFrame(
         [(part, stimulus, site.address(picture)) for part, stimulus, picture in rows],
         columns=["part", "stimulus", "picture"],
     )
-
-
-def _flashes(collected: Collected) -> list[Any]:
-    """Asked-for against achieved exposures, by refresh rate, excluded participants included."""
-    if "refresh_hz" not in collected.answers:
-        return []
-    columns = ["image_requested_ms", "refresh_hz", "image_ms", "flags"]
-    parts = [part[columns] for part in (collected.answers, collected.excluded)]
-    trials = pd.concat(parts).dropna(subset="refresh_hz")
-    trials = pd.DataFrame(
-        {
-            "requested": trials["image_requested_ms"].astype(float),
-            "hertz": trials["refresh_hz"].astype(float).round(),
-            "shown": trials["image_ms"].astype(float),
-            "mistimed": trials["flags"].astype(str).str.contains("mistimed"),
-        }
-    )
-    groups = trials.groupby(["requested", "hertz"]).agg(
-        shown=("shown", "median"), trials=("shown", "size"), mistimed=("mistimed", "mean")
-    )
-    return groups.nlargest(20, "trials").sort_index().reset_index().to_dict("records")

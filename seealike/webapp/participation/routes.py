@@ -87,6 +87,7 @@ def page() -> str:
         "wording": site.wording,
         "texts": texts.as_html(site.texts),
         "sharedComputer": site.recruiter.shared_computer,
+        "warnings": site.task.warnings(site.layout),
         "person": _person(),
     }
     return render_template("participant.html", site=site, config=config)

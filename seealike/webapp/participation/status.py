@@ -122,7 +122,7 @@ def standings(site: Site, kind: str = "human") -> list[Standing]:
     changeable = Run.stage, Run.excluded, Run.reason, Run.joined_at, events
     query = select(Run.id, status, *changeable, case((Run.outcome == "", answers)))
     found = db.session.connection().execute(query.where(own(site, kind)).order_by(Run.number))
-    states = {state[0]: tuple(state) for state in found.all()}
+    states: dict[int, tuple[Any, ...]] = {state[0]: tuple(state) for state in found.all()}
 
     cache = f"standings {site.design.id} {kind}"
     rules, known = current_app.extensions.get(cache, (None, {}))

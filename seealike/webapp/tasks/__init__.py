@@ -1,9 +1,8 @@
 """The registry of tasks."""
 
 import pkgutil
-from typing import Any
 
-from seealike.webapp.tasks.base import Task
+from seealike.webapp.tasks.base import AnyTask
 
 TASKS = {
     "ranking": "seealike.webapp.tasks.ranking:Ranking",
@@ -11,6 +10,6 @@ TASKS = {
 }
 
 
-def task_class(name: str) -> type[Task[Any]]:
-    found: type[Task[Any]] = pkgutil.resolve_name(TASKS[name])
+def task_class(name: str) -> type[AnyTask]:
+    found: type[AnyTask] = pkgutil.resolve_name(TASKS[name])
     return found

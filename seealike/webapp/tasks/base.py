@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import pydantic
@@ -12,6 +12,7 @@ import pydantic
 from seealike.settings import Section, SectionT
 from seealike.stimuli.decoding import Pixels
 from seealike.webapp.study.rules import Quality
+from seealike.webapp.study.texts import Texts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,9 +22,17 @@ Address = Callable[[int], str]
 """From a picture's place in `Layout.pictures` to the opaque address that a browser gets."""
 
 
-@dataclass(frozen=True)
-class Layout:
-    """A study's design, as JSON. It is stored before the first participant and never changes."""
+class Stored(pydantic.BaseModel):
+    """Part of a design. Databases hold these, so a new field needs a default, and none may go."""
+
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True)
+
+
+class Layout(Stored):
+    """A study's design. It is stored before the first participant and never changes.
+
+    Each task's subclass adds `details`: all else that it needs to plan runs and read answers.
+    """
 
     arms: list[str]
     """The between-participant conditions. Each gets the same number of participants."""
@@ -31,11 +40,21 @@ class Layout:
     """How many things (trials, images) are to be seen equally often within each arm."""
     pictures: list[Json]
     """A recipe for `Task.render` for each picture that anyone may be shown."""
-    details: Json
-    """All else that the task needs to plan runs and to read their answers."""
 
     def stored(self) -> Json:
-        return asdict(self)
+        return self.model_dump()
+
+
+LayoutT = TypeVar("LayoutT", bound=Layout)
+
+
+class Planned(NamedTuple):
+    """A stimulus that the design means to have rated."""
+
+    part: str
+    """Its value in the column `Task.part_column`."""
+    stimulus: str
+    picture: int
 
 
 @dataclass
@@ -66,7 +85,7 @@ class Record:
     """Each has `what`, `step` and `data`, oldest first."""
 
 
-class Task(ABC, Generic[SectionT]):
+class Task(ABC, Generic[SectionT, LayoutT]):
     """A kind of experiment. Its table in the study file and its page script bear its name.
 
     A plan is JSON with `steps`, one for each answer owed, and `units`, those that it uses up.
@@ -74,9 +93,11 @@ class Task(ABC, Generic[SectionT]):
     """
 
     name: ClassVar[str]
-    table: ClassVar[str]  # rankings or choices
+    table: ClassVar[str]
+    """The kind of table that `rows` belong to."""
     Settings: ClassVar[type[Section]]
-    texts: ClassVar[Mapping[str, str]]
+    layout_type: type[LayoutT]
+    texts: ClassVar[Texts]
     """Default texts, on top of the common ones. The study file can replace each."""
     presets: ClassVar[Mapping[str, str]]
     """The commented TOML that `seealike new` writes for the task. The first is the default."""
@@ -86,6 +107,11 @@ class Task(ABC, Generic[SectionT]):
     """The parts of a run, as its page reports them."""
     trial_column: ClassVar[str]
     """The column of `rows` that holds `trial_number`."""
+    part_column: ClassVar[str]
+    """The column of `rows` within whose values raters are counted."""
+    stimulus_noun: ClassVar[str] = "image"
+    report_models: ClassVar[str] = ""
+    """The models that the dashboard suggests, if `compare` has no default for this table."""
     picture_format: ClassVar[str] = "png"
     too_fast_ms: ClassVar[float]
 
@@ -109,41 +135,47 @@ class Task(ABC, Generic[SectionT]):
         """The settings, without paths, that must not change once people have answered."""
 
     @abstractmethod
-    def lay_out(self) -> Layout:
+    def lay_out(self) -> LayoutT:
         """The design, the same for the same settings, files and seed."""
 
-    def read_layout(self, stored: Json) -> Layout:
+    def read_layout(self, stored: Json) -> LayoutT:
         """The inverse of `Layout.stored`."""
-        return Layout(**stored)
+        return self.layout_type.model_validate(stored)
 
     @abstractmethod
     def render(self, recipe: Json) -> Pixels:
         """One picture, as people see it."""
 
     @abstractmethod
-    def describe(self, layout: Layout, participants: int | None) -> list[str]:
+    def describe(self, layout: LayoutT, participants: int | None) -> list[str]:
         """Lines for `seealike check`: what the design comes to with this many participants."""
 
     @abstractmethod
-    def minutes(self, layout: Layout) -> float:
+    def minutes(self, layout: LayoutT) -> float:
         """How long a run is likely to take."""
 
     # During a run
 
+    def warnings(self, layout: LayoutT) -> list[str]:
+        """The keys of texts that people must read before they consent."""
+        return []
+
     @abstractmethod
-    def plan(self, layout: Layout, arm: str, seen: Sequence[int], rng: np.random.Generator) -> Json:
+    def plan(
+        self, layout: LayoutT, arm: str, seen: Sequence[int], rng: np.random.Generator
+    ) -> Json:
         """A new run's plan, given how many runs of its arm already have each unit."""
 
     @abstractmethod
-    def present(self, layout: Layout, record: Record, address: Address) -> Json:
+    def present(self, layout: LayoutT, record: Record, address: Address) -> Json:
         """What the page gets on joining or resuming. It must give away no name or answer."""
 
     @abstractmethod
-    def accept(self, layout: Layout, plan: Json, step: int, answer: object) -> Json:
+    def accept(self, layout: LayoutT, plan: Json, step: int, answer: object) -> Json:
         """The answer as it is to be stored, or a ValueError if it does not fit the step."""
 
     def reply(
-        self, layout: Layout, plan: Json, step: int, answers: Callable[[], Mapping[int, Json]]
+        self, layout: LayoutT, plan: Json, step: int, answers: Callable[[], Mapping[int, Json]]
     ) -> Json:
         """Anything to send back with an acknowledgement. `answers` reads all that are stored."""
         return {}
@@ -151,29 +183,37 @@ class Task(ABC, Generic[SectionT]):
     # Afterwards
 
     @abstractmethod
-    def rows(self, layout: Layout, record: Record) -> list[Json]:
+    def rows(self, layout: LayoutT, record: Record) -> list[Json]:
         """The run's table rows, without `observer` and `kind`.
 
         `flags` holds words, with spaces between. Rows flagged `catch` or `repeat` go apart.
         """
 
-    def trial_number(self, layout: Layout, step: int) -> int | None:
+    def trial_number(self, layout: LayoutT, step: int) -> int | None:
         """The number that `rows` gives a step, or None if it has no row."""
         return step + 1
 
     @abstractmethod
-    def measures(self, layout: Layout, record: Record) -> dict[str, float]:
+    def measures(self, layout: LayoutT, record: Record) -> dict[str, float]:
         """Those that apply of: catch_accuracy, repeat_agreement, accuracy, same_answer_share,
         mistimed_share."""
 
     @abstractmethod
-    def comparison_inputs(self, layout: Layout) -> Json:
+    def planned(self, layout: LayoutT) -> list[Planned]:
+        """What the main trials cover, when enough people have taken part."""
+
+    def timing_table(self, rows: "pd.DataFrame") -> list[dict[str, str]]:
+        """For the dashboard: how well `rows` kept to their planned times, as cells by heading."""
+        return []
+
+    @abstractmethod
+    def comparison_inputs(self, layout: LayoutT) -> Json:
         """The keyword arguments that tell `compare` where this study's images are."""
 
     @abstractmethod
     def simulate(
         self,
-        layout: Layout,
+        layout: LayoutT,
         shown: Json,
         picture_at: Mapping[str, int],
         traits: "pd.DataFrame | None",
@@ -185,4 +225,5 @@ class Task(ABC, Generic[SectionT]):
         """
 
 
-AnyTask = Task[Any]
+AnyTask = Task[Any, Layout]
+"""A task as the rest of the web app sees it: without the details of its design."""

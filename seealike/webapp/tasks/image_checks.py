@@ -1,11 +1,13 @@
 """Checking a study's image files."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from seealike.errors import InputError, first_few
 from seealike.stimuli import duplicates
 from seealike.stimuli.decoding import decode
+from seealike.stimuli.sets import table_name
 from seealike.webapp.tasks.base import Findings
 from seealike.work import parallel_map
 
@@ -38,3 +40,15 @@ def check_images(files: Mapping[str, Path], copies_allowed: bool = False) -> Fin
         f"These may be copies: {first_few(names)}." for names in alike if names not in same
     ]
     return found
+
+
+def name_problems(names: Iterable[str]) -> list[str]:
+    """Files whose answers no table could keep apart."""
+    files = defaultdict(list)
+    for name in names:
+        files[table_name(name)].append(repr(name))
+    return [
+        f"{' and '.join(alike)} would have the same name in tables. Rename one."
+        for alike in files.values()
+        if len(alike) > 1
+    ]

@@ -10,7 +10,7 @@ from seealike.analysis.choices.selection import SPOILED
 from seealike.errors import InputError
 from seealike.stimuli import conditions
 from seealike.webapp.study.file import load_study
-from seealike.webapp.tasks.base import Layout, Record
+from seealike.webapp.tasks.base import Record
 from seealike.webapp.tasks.categories import Categories, timing
 from seealike.webapp.tasks.categories.settings import Staircase
 from tests.webapp.categories.studies import FLASH, write_study
@@ -27,7 +27,7 @@ class Rehearsal:
 
     def __init__(self, path):
         self.task = load_study(path).task
-        self.layout = Layout(**json.loads(json.dumps(vars(self.task.lay_out()))))
+        self.layout = self.task.read_layout(json.loads(json.dumps(self.task.lay_out().stored())))
         self.seen = [0] * self.layout.units
         self.rng = np.random.default_rng(0)
 
@@ -56,7 +56,7 @@ class Rehearsal:
         return pd.DataFrame(rows)
 
     def truth(self, record, step):
-        return self.layout.details["truths"][record.plan["steps"][step][1]]
+        return self.layout.details.truths[record.plan["steps"][step][1]]
 
 
 @pytest.mark.parametrize("trials", [12, 17, 36])
@@ -212,7 +212,7 @@ def test_the_staircase_settles_near_its_accuracy(tmp_path):
 
 def test_simulated_people_do_better_on_images_said_to_be_easy(tmp_path):
     study = Rehearsal(write_study(tmp_path, FLASH, each=100, side=4))
-    record, stimuli = study.join(), study.layout.details["stimuli"]
+    record, stimuli = study.join(), study.layout.details.stimuli
     traits = pd.DataFrame({"stimulus": stimuli, "ease": ["near" in name for name in stimuli]})
     for step, answer in enumerate(study.simulated(record, traits)):
         study.answer(record, step, answer)

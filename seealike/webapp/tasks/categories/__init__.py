@@ -4,24 +4,22 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
-from seealike.errors import InputError
+from seealike.errors import InputError, plural
 from seealike.stimuli import conditions, masks, transforms
 from seealike.stimuli.decoding import Pixels
-from seealike.webapp.tasks.base import Address, Findings, Json, Layout, Record, Task
+from seealike.webapp.tasks.base import Address, Findings, Json, Planned, Record, Task
 from seealike.webapp.tasks.categories import answers, design, simulation, staircase, timing
-from seealike.webapp.tasks.categories.design import Trial
+from seealike.webapp.tasks.categories.layout import CategoriesLayout, Trial, trial_of
 from seealike.webapp.tasks.categories.materials import Materials
+from seealike.webapp.tasks.categories.plans import plan_run
 from seealike.webapp.tasks.categories.presets import PRESETS
 from seealike.webapp.tasks.categories.settings import CategoriesSettings
 from seealike.webapp.tasks.categories.texts import TEXTS
-from seealike.webapp.tasks.image_checks import check_images
-
-if TYPE_CHECKING:
-    import pandas as pd
+from seealike.webapp.tasks.image_checks import check_images, name_problems
 
 _FOR_THE_PAGE = {
     *("keys", "break_every", "gap_ms", "deadline_ms", "fullscreen"),
@@ -29,14 +27,17 @@ _FOR_THE_PAGE = {
 }
 
 
-class Categories(Task[CategoriesSettings]):
+class Categories(Task[CategoriesSettings, CategoriesLayout]):
     name = "categories"
     table = "choices"
     Settings = CategoriesSettings
+    layout_type = CategoriesLayout
     texts = TEXTS
     presets = PRESETS
     columns = answers.COLUMNS
     trial_column = "trial"
+    part_column = "condition"
+    report_models = "gist, hog, tiny_image"
     too_fast_ms = 200
 
     @cached_property
@@ -52,9 +53,12 @@ class Categories(Task[CategoriesSettings]):
         shown, others = self.materials.sources_found()
         pictures = check_images(shown, copies_allowed=True)
         found.problems += pictures.problems + check_images(others, copies_allowed=True).problems
-        found.notes += pictures.notes
-        if self.settings.flash:
-            flash = self.settings.flash.model_dump()
+        for role in ("images/", "practice/", "catch/"):
+            found.problems += name_problems(
+                n.removeprefix(role) for n in shown if n.startswith(role)
+            )
+        found.notes += pictures.notes + self.materials.notes()
+        if flash := self.settings.flash:
             if not any(timing.suits(flash, hertz) for hertz in timing.COMMON_HERTZ):
                 found.problems.append("No common screen can show flash.image_ms in whole frames.")
             found.notes += timing.cautions(flash)
@@ -66,7 +70,7 @@ class Categories(Task[CategoriesSettings]):
     def fixed_settings(self) -> Json:
         return design.fixed_settings(self.materials)
 
-    def lay_out(self) -> Layout:
+    def lay_out(self) -> CategoriesLayout:
         return design.lay_out(self.materials, self.quality, self.seed)
 
     def render(self, recipe: Json) -> Pixels:
@@ -76,22 +80,19 @@ class Categories(Task[CategoriesSettings]):
         pixels = transforms.shrink(pixels, recipe["longest"])
         return masks.phase_scrambled(pixels, recipe["scramble"]) if "scramble" in recipe else pixels
 
-    def describe(self, layout: Layout, participants: int | None) -> list[str]:
-        details, settings = layout.details, layout.details["settings"]
-        count, images, variants = details["trials"], len(details["turns"]), len(details["variants"])
-        others = [
-            f"{count[role]} {role}" for role in ("practice", "catch", "repeat") if count[role]
-        ]
-        varied = "condition and exposure" if variants > len(settings["conditions"]) else "condition"
+    def describe(self, layout: CategoriesLayout, participants: int | None) -> list[str]:
+        details, settings = layout.details, layout.details.settings
+        count, images, variants = details.trials, len(details.turns), len(details.variants)
+        others = [f"{number} {role}" for role, number in count.items() if number and role != "main"]
+        besides = f", plus {', '.join(others)}" if others else ""
+        varied = "condition and exposure" if variants > len(settings.conditions) else "condition"
         lines = [
-            f"{images:,} images, {len(settings['choices'])} classes to choose from; "
-            f"conditions: {', '.join(settings['conditions'])}.",
-            f"Each person has {count['main']:,} trials"
-            + f", plus {', '.join(others)}" * bool(others)
-            + ".",
+            f"{images:,} images, {len(settings.choices)} classes to choose from; "
+            f"conditions: {', '.join(settings.conditions)}.",
+            f"Each person has {plural(count['main'], 'trial')}{besides}.",
             f"Every image has been seen in each {varied} after "
-            f"{math.ceil(images * variants / count['main']):,} participants, and all equally often "
-            f"after every {design.cycle(layout):,}.",
+            f"{plural(math.ceil(images * variants / count['main']), 'participant')}, and all "
+            f"equally often after every {design.cycle(layout):,}.",
         ]
         if participants:
             each = participants * count["main"] / (images * variants)
@@ -99,85 +100,109 @@ class Categories(Task[CategoriesSettings]):
             lines.append(
                 f"With {participants:,} participants: {raters} raters an image in each {varied}."
             )
-        return lines + (timing.screens_table(settings["flash"]) if settings["flash"] else [])
+        return lines + (timing.screens_table(settings.flash) if settings.flash else [])
 
-    def minutes(self, layout: Layout) -> float:
-        count, settings = layout.details["trials"], layout.details["settings"]
-        flash, classes = settings["flash"], len(settings["choices"])
-        trial_ms = settings["gap_ms"] + (flash["fixation_ms"] if flash else 1000)
-        trial_ms += 300 + 450 * math.log2(classes) * (1 if settings["keys"] else 1.5)
-        breaks = count["main"] // settings["break_every"] if settings["break_every"] else 0
-        seconds: float = sum(count.values()) * trial_ms / 1000 + count["practice"] + 20 * breaks
+    def minutes(self, layout: CategoriesLayout) -> float:
+        count, settings = layout.details.trials, layout.details.settings
+        flash, classes = settings.flash, len(settings.choices)
+        trial_ms = settings.gap_ms + (flash.fixation_ms if flash else 1000)
+        trial_ms += 300 + 450 * math.log2(classes) * (1 if settings.keys else 1.5)
+        breaks = count["main"] // settings.break_every if settings.break_every else 0
+        seconds = sum(count.values()) * trial_ms / 1000 + count["practice"] + 20 * breaks
         return 1.5 + seconds / 60
 
-    def plan(self, layout: Layout, arm: str, seen: Sequence[int], rng: np.random.Generator) -> Json:
-        return design.plan(layout, seen, rng)
+    def warnings(self, layout: CategoriesLayout) -> list[str]:
+        return ["flash_warning"] if layout.details.settings.flash else []
 
-    def present(self, layout: Layout, record: Record, address: Address) -> Json:
+    def plan(
+        self, layout: CategoriesLayout, arm: str, seen: Sequence[int], rng: np.random.Generator
+    ) -> Json:
+        return plan_run(layout, seen, rng)
+
+    def present(self, layout: CategoriesLayout, record: Record, address: Address) -> Json:
         details = layout.details
-        first_mask = len(layout.pictures) - details["masks"]
         block_ends = {block[-1] for block in staircase.blocks(layout, record.plan)}
-        flash = details["settings"]["flash"]
+        flash = details.settings.flash
 
         def shown(step: int, trial: Trial) -> Json:
-            mask = [] if trial.mask is None else [first_mask + trial.mask]
+            mask = [] if trial.mask is None else [layout.mask_picture(trial.mask)]
             return {
-                "pictures": [address(at) for at in (design.picture_of(layout, trial), *mask)],
-                "zoom": details["zooms"][trial.condition],
+                "pictures": [
+                    address(at) for at in (layout.picture(trial.image, trial.condition), *mask)
+                ],
+                "zoom": details.zooms[trial.condition],
                 "image_ms": trial.image_ms,
                 "ends_block": step in block_ends,
                 "practice": trial.role == "practice",
-                "truth": details["truths"][trial.image] if trial.role == "practice" else None,
+                "truth": details.truths[trial.image] if trial.role == "practice" else None,
             }
 
         return {
-            **{key: details["settings"][key] for key in _FOR_THE_PAGE},
+            **details.settings.model_dump(include=_FOR_THE_PAGE),
+            "question": self.settings.question,
             "choices": [
-                {"label": self._label(choice["name"]), "places": choice["places"]}
-                for choice in details["settings"]["choices"]
+                {"label": self._label(name), "places": places}
+                for name, places in zip(layout.classes, layout.places, strict=True)
             ],
             "order": answers.button_order(layout, record.plan),
             "trials": [shown(step, Trial(*at)) for step, at in enumerate(record.plan["steps"])],
-            "staircase_ms": flash and staircase.exposure(layout, record.plan, record.answers),
+            "staircase_ms": staircase.exposure(layout, record.plan, record.answers)
+            if flash
+            else None,
         }
 
     def _label(self, name: str) -> str:
         words = name.replace("_", " ")
         return self.settings.labels.get(name, words[:1].upper() + words[1:])
 
-    def accept(self, layout: Layout, plan: Json, step: int, answer: object) -> Json:
-        return answers.accept(layout, Trial(*plan["steps"][step]), answer)
+    def accept(self, layout: CategoriesLayout, plan: Json, step: int, answer: object) -> Json:
+        return answers.accept(layout, trial_of(plan, step), answer)
 
     def reply(
-        self, layout: Layout, plan: Json, step: int, answers: Callable[[], Mapping[int, Json]]
+        self,
+        layout: CategoriesLayout,
+        plan: Json,
+        step: int,
+        answers: Callable[[], Mapping[int, Json]],
     ) -> Json:
-        if (trial := Trial(*plan["steps"][step])).role == "practice":
-            return {"truth": layout.details["truths"][trial.image]}
+        # Feedback follows a stored answer, so that joining teaches nothing.
+        if (trial := trial_of(plan, step)).role == "practice":
+            return {"truth": layout.details.truths[trial.image]}
         if any(block[-1] == step for block in staircase.blocks(layout, plan)):
             return {"staircase_ms": staircase.exposure(layout, plan, answers())}
         return {}
 
-    def rows(self, layout: Layout, record: Record) -> list[Json]:
+    def rows(self, layout: CategoriesLayout, record: Record) -> list[Json]:
         return answers.rows(layout, record)
 
-    def trial_number(self, layout: Layout, step: int) -> int | None:
-        number: int = step + 1 - layout.details["trials"]["practice"]
-        return number if number > 0 else None
+    def trial_number(self, layout: CategoriesLayout, step: int) -> int | None:
+        return answers.trial_number(layout, step)
 
-    def measures(self, layout: Layout, record: Record) -> dict[str, float]:
+    def measures(self, layout: CategoriesLayout, record: Record) -> dict[str, float]:
         return answers.measures(layout, record)
 
-    def comparison_inputs(self, layout: Layout) -> Json:
+    def planned(self, layout: CategoriesLayout) -> list[Planned]:
+        details = layout.details
+        return [
+            Planned(name, stimulus, layout.picture(image, condition))
+            for condition, name in enumerate(details.settings.conditions)
+            for image, stimulus in enumerate(layout.stimuli[: len(details.turns)])
+        ]
+
+    def timing_table(self, rows: pd.DataFrame) -> list[dict[str, str]]:
+        return answers.timing_table(rows)
+
+    def comparison_inputs(self, layout: CategoriesLayout) -> Json:
         inputs: Json = {"images": self.settings.images}
         optional = {"condition": self.settings.prepare, "folders": self.settings.folders}
         return inputs | {key: value for key, value in optional.items() if value}
 
     def simulate(
         self,
-        layout: Layout,
+        layout: CategoriesLayout,
         shown: Json,
         picture_at: Mapping[str, int],
-        traits: "pd.DataFrame | None",
+        traits: pd.DataFrame | None,
         rng: np.random.Generator,
     ) -> list[Json]:
         pictures = [picture_at[trial["pictures"][0]] for trial in shown["trials"]]

@@ -1,7 +1,4 @@
-"""From the settings and files to a layout, and from the layout to one participant's trials."""
-
-from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+"""From the settings and files to a layout."""
 
 import numpy as np
 import pandas as pd
@@ -9,37 +6,28 @@ import pandas as pd
 from seealike.errors import InputError
 from seealike.stimuli import conditions
 from seealike.webapp.study.rules import Quality
-from seealike.webapp.tasks.base import Json, Layout
+from seealike.webapp.tasks.base import Json
 from seealike.webapp.tasks.categories import schedule
+from seealike.webapp.tasks.categories.layout import CategoriesLayout, Details, Role, StoredSettings
 from seealike.webapp.tasks.categories.materials import Materials
-from seealike.webapp.tasks.categories.settings import MAX_TRIALS
+from seealike.webapp.tasks.categories.settings import MAX_TRIALS, FixedSettings
 
 GENERATED_MASKS = 32
 PIXELS_PER_DEGREE = 45
 """CSS pixels, on a typical screen at arm's length. It only bounds the size of what is sent."""
 
 
-class Trial(NamedTuple):
-    """One step of a plan, where it is stored as a list."""
-
-    role: Literal["practice", "main", "catch", "repeat"]
-    image: int
-    condition: int
-    image_ms: float | None
-    """None if the study is untimed or the staircase decides."""
-    mask: int | None
-
-
 def fixed_settings(materials: Materials) -> Json:
-    paths = {"images", "hierarchy", "folders", "practice_images", "catch_images"}
-    free: dict[str, Any] = dict.fromkeys([*paths, "labels"], True) | {"flash": {"mask_images"}}
-    return materials.settings.model_dump(mode="json", exclude=free) | {"choices": materials.choices}
+    fixed = materials.settings.model_dump(
+        mode="json", include=set(FixedSettings.model_fields), exclude={"flash": {"mask_images"}}
+    )
+    return fixed | {"choices": materials.choices}
 
 
-def counts(materials: Materials, quality: Quality) -> dict[str, int]:
+def counts(materials: Materials, quality: Quality) -> dict[Role, int]:
     """How many trials of each role a run has."""
     settings = materials.settings
-    extra = {"practice": settings.practice_trials, "catch": quality.catch_trials}
+    extra: dict[Role, int] = {"practice": settings.practice_trials, "catch": quality.catch_trials}
     own = {"practice": settings.practice_images, "catch": settings.catch_images}
     problems = [
         f"There are {count} {role} trials, but {role}_images has {available} pictures."
@@ -61,10 +49,10 @@ def counts(materials: Materials, quality: Quality) -> dict[str, int]:
         problems.append(f"Of {main} trials, {quality.repeated_trials} cannot be repeated.")
     if problems:
         raise InputError(*problems)
-    return extra | {"main": main, "repeat": quality.repeated_trials}
+    return {**extra, "main": main, "repeat": quality.repeated_trials}
 
 
-def lay_out(materials: Materials, quality: Quality, seed: int) -> Layout:
+def lay_out(materials: Materials, quality: Quality, seed: int) -> CategoriesLayout:
     settings, flash = materials.settings, materials.settings.flash
     rng = np.random.default_rng(seed)
     trials = counts(materials, quality)
@@ -85,25 +73,26 @@ def lay_out(materials: Materials, quality: Quality, seed: int) -> Layout:
             pictures.append({"source": f"{source}/{stimulus}", "steps": steps, "longest": longest})
     masks = _mask_recipes(materials, side, rng)
     exposures = flash.image_ms if flash and not flash.staircase else [None]
-    variants = [[index, ms] for ms in exposures for index in range(len(settings.conditions))]
+    variants = [(index, ms) for ms in exposures for index in range(len(settings.conditions))]
     key_orders = len(materials.choices) if settings.keys and settings.counterbalance else 1
     numbers = {choice["name"]: number for number, choice in enumerate(materials.choices)}
-    details = {
-        "settings": fixed_settings(materials),
-        "trials": trials,
-        "stimuli": images["stimulus"].tolist(),
-        "truths": images["truth"].map(numbers).tolist(),
-        "groups": images["group"].tolist(),
-        "turns": sets["images"]["turn"].tolist(),
-        "apart": {at: images.index[images["at"] == at].tolist() for at in ("practice", "catch")},
-        "conditions": names,
-        "zooms": zooms,
-        "variants": variants,
-        "key_orders": key_orders,
-        "masks": len(masks),
-    }
+    roles: tuple[Role, ...] = ("practice", "catch")
+    details = Details(
+        settings=StoredSettings(**fixed_settings(materials)),
+        trials=trials,
+        stimuli=images["stimulus"].tolist(),
+        truths=images["truth"].map(numbers).tolist(),
+        groups=images["group"].tolist(),
+        turns=sets["images"]["turn"].tolist(),
+        apart={role: images.index[images["at"] == role].tolist() for role in roles},
+        conditions=names,
+        zooms=zooms,
+        variants=variants,
+        key_orders=key_orders,
+        masks=len(masks),
+    )
     units = schedule.places(len(materials.images), len(variants), trials["main"], key_orders)
-    return Layout(["all"], units, [*pictures, *masks], details)
+    return CategoriesLayout(arms=["all"], units=units, pictures=pictures + masks, details=details)
 
 
 def _mask_recipes(materials: Materials, side: int, rng: np.random.Generator) -> list[Json]:
@@ -126,63 +115,6 @@ def _mask_recipes(materials: Materials, side: int, rng: np.random.Generator) -> 
     ]
 
 
-def cycle(layout: Layout) -> int:
+def cycle(layout: CategoriesLayout) -> int:
     details = layout.details
-    return schedule.cycle(
-        len(details["turns"]), len(details["variants"]), details["trials"]["main"]
-    )
-
-
-def picture_of(layout: Layout, trial: Trial) -> int:
-    return trial.image * len(layout.details["conditions"]) + trial.condition
-
-
-def plan(layout: Layout, seen: Sequence[int], rng: np.random.Generator) -> Json:
-    """The trials of the first place that has the fewest runs."""
-    details = layout.details
-    count, variants, flash = details["trials"], details["variants"], details["settings"]["flash"]
-    place = int(np.argmin(seen))
-    position = place * count["main"]
-    drawn = {}
-    # Practice and catch trials borrow the images that come next, which belong to someone else.
-    for role in ("main", "practice", "catch"):
-        if apart := details["apart"].get(role):
-            spots = [
-                (image, turn % len(variants)) for turn, image in enumerate(apart[: count[role]])
-            ]
-        else:
-            spots = schedule.stretch(details["turns"], len(variants), position, count[role])
-            position += count[role]
-        drawn[role] = [(spots[i][0], *variants[spots[i][1]]) for i in rng.permutation(len(spots))]
-
-    def trial(role: Any, image: int, condition: int, image_ms: float | None) -> Trial:
-        mask = int(rng.integers(details["masks"])) if details["masks"] else None
-        return Trial(role, image, condition, image_ms, mask)
-
-    steps = [trial("main", *spot) for spot in drawn["main"]]
-    steps += [trial("repeat", *spot) for spot in drawn["main"][: count["repeat"]]]
-    # One catch trial falls at random in each equal part of the run.
-    parts = (np.arange(count["catch"]) + rng.random(count["catch"])) / max(count["catch"], 1)
-    for at, (image, _, _) in zip(parts[::-1] * len(steps), drawn["catch"], strict=True):
-        plain = details["conditions"].index(conditions.ORIGINAL)
-        steps.insert(int(at), trial("catch", image, plain, flash and flash["easy_ms"]))
-    practice = [
-        trial("practice", image, condition, ms)
-        for (image, condition, _), ms in zip(
-            drawn["practice"], _practice_exposures(flash, count["practice"]), strict=True
-        )
-    ]
-    return {
-        "steps": [list(step) for step in (*practice, *steps)],
-        "units": [place],
-        "key_order": schedule.key_order(place, cycle(layout), details["key_orders"]),
-    }
-
-
-def _practice_exposures(flash: Json | None, count: int) -> list[float | None]:
-    """From an easy exposure down to the study's longest, which the last third has."""
-    if not flash:
-        return [None] * count
-    longest = flash["image_ms"][-1]
-    ramp = np.geomspace(max(flash["easy_ms"], longest), longest, count * 2 // 3, endpoint=False)
-    return [*np.rint(ramp).tolist(), *[longest] * (count - len(ramp))]
+    return schedule.cycle(len(details.turns), len(details.variants), details.trials["main"])

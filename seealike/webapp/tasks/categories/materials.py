@@ -1,7 +1,7 @@
 """The files that a categories study draws on: pictures, masks and the hierarchy of classes."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +10,7 @@ import pandas as pd
 
 from seealike.errors import InputError, first_few, suggestion
 from seealike.stimuli import conditions
-from seealike.stimuli.sets import find_images, read_image_set
+from seealike.stimuli.sets import find_images, read_image_set, table_name
 from seealike.tables.sheets import read_sheet
 from seealike.webapp.tasks.base import Json
 from seealike.webapp.tasks.categories.settings import CategoriesSettings
@@ -30,6 +30,18 @@ class Materials:
             except InputError as error:
                 found += error.problems
         return list(dict.fromkeys(found))
+
+    def notes(self) -> list[str]:
+        """Labels that name no class. A preset's may not, so they are no fault."""
+        try:
+            names = {table_name(choice["name"]) for choice in self.choices}
+        except InputError:
+            return []
+        return [
+            f"labels: there is no class '{name}', so it is not used.{suggestion(name, names)}"
+            for name in self.settings.labels
+            if name not in names
+        ]
 
     def sources_found(self) -> tuple[dict[str, Path], dict[str, Path]]:
         """The source images and the other files, as far as faults allow them to be found."""
@@ -112,7 +124,7 @@ class Materials:
         """Every answer on offer: its class `name`, and its `places` in the hierarchy."""
         settings = self.settings
         names = settings.classes or sorted(set(self.images["truth"]))
-        places = read_hierarchy(settings.hierarchy) if settings.hierarchy else {}
+        places = read_hierarchy(settings.hierarchy, names) if settings.hierarchy else {}
         if places and (missing := [name for name in names if name not in places]):
             hint = suggestion(missing[0], places)
             raise InputError(f"{settings.hierarchy} does not place {first_few(missing)}.{hint}")
@@ -124,26 +136,29 @@ class Materials:
                 f"There are {len(settings.keys)} keys for {len(names)} classes "
                 f"({first_few(names, 8)})."
             )
-        _each(list(settings.labels), lambda name: _must_be_class("labels", name, set(names)))
         return [{"name": name, "places": places.get(name, [[]])} for name in names]
 
 
-def read_hierarchy(path: Path) -> dict[str, list[list[str]]]:
+def read_hierarchy(path: Path, classes: Sequence[str]) -> dict[str, list[list[str]]]:
     """Each class's headings, broadest first, from a sheet of `class` and `level1`, `level2`...
 
-    A class that belongs under several headings has a row for each.
+    A class that belongs under several headings has a row for each. One of `classes` is spelled
+    as there, whatever its letter case in the sheet.
     """
     if not path.is_file():
         raise InputError(f"{path} is not a file.")
     sheet = read_sheet(path, ["class"])
     levels = sorted((column for column in sheet if str(column).startswith("level")), key=_number)
     places: defaultdict[str, list[list[str]]] = defaultdict(list)
+    spelled = {table_name(name).casefold(): name for name in classes}
     for number, (name, *headings) in zip(
         sheet.index, sheet[["class", *levels]].values, strict=True
     ):
         place = [heading for heading in headings if heading]
         if not name or not place:
             raise InputError(f"{path}, row {number}: give both a class and its heading (level1).")
+        if name not in classes and len(name) > 1:
+            name = spelled.setdefault(name.casefold(), name)
         if place not in places[name]:
             places[name].append(place)
     if not places:

@@ -29,13 +29,12 @@ class Staircase(Section):
         return min(max(mark, 2), self.every - 1)
 
 
-class Flash(Section):
+class FixedFlash(Section):
     fixation_ms: Duration = 500
     image_ms: Annotated[list[Exposure], OneOrMore, Field(min_length=1, max_length=50)]
     blank_ms: Duration = 0
     mask_ms: Duration = 0
     mask: Literal["noise", "scrambled"] = "noise"
-    mask_images: Location | None = None
     easy_ms: Exposure = 500
     tolerance_ms: float = Field(9, gt=0)
     staircase: Staircase | None = None
@@ -44,6 +43,10 @@ class Flash(Section):
     @classmethod
     def _ascending(cls, exposures: list[float]) -> list[float]:
         return sorted(set(exposures))
+
+
+class Flash(FixedFlash):
+    mask_images: Location | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -54,20 +57,15 @@ class Flash(Section):
         return self
 
 
-class CategoriesSettings(Section):
-    images: Location
-    classes: list[str] = Field(default_factory=list)
-    labels: dict[str, str] = Field(default_factory=dict)
-    hierarchy: Location | None = None
+class FixedSettings(Section):
+    """The keys that are stored with the design, and cannot change once people have answered."""
 
+    classes: list[str] = Field(default_factory=list)
     prepare: str = ""
     conditions: Annotated[list[str], OneOrMore, Field(min_length=1)] = Field([conditions.ORIGINAL])
-    folders: dict[str, Location] = Field(default_factory=dict)
 
     trials: int | None = Field(None, ge=1, le=MAX_TRIALS)
     practice_trials: int = Field(0, ge=0, le=200)
-    practice_images: Location | None = None
-    catch_images: Location | None = None
     break_every: int = Field(60, ge=0)
     gap_ms: Duration = 400
 
@@ -83,6 +81,19 @@ class CategoriesSettings(Section):
     background: str = Field("#808080", pattern=r"^#[0-9a-fA-F]{6}$")
     fullscreen: bool = True
 
+    flash: FixedFlash | None = None
+
+
+class CategoriesSettings(FixedSettings):
+    """The rest are wording, and paths, whose files count in their place."""
+
+    images: Location
+    folders: dict[str, Location] = Field(default_factory=dict)
+    practice_images: Location | None = None
+    catch_images: Location | None = None
+    hierarchy: Location | None = None
+    question: str | None = Field(None, min_length=1, max_length=200)
+    labels: dict[str, str] = Field(default_factory=dict)
     flash: Flash | None = None
 
     @model_validator(mode="after")

@@ -6,15 +6,19 @@ from collections.abc import Mapping
 import numpy as np
 
 from seealike.stimuli.conditions import ORIGINAL
-from seealike.webapp.tasks.base import Json, Layout
+from seealike.webapp.tasks.base import Json
 from seealike.webapp.tasks.categories import staircase, timing
+from seealike.webapp.tasks.categories.layout import (
+    CategoriesLayout,
+)
+from seealike.webapp.tasks.categories.settings import FixedFlash
 
 SCREENS = (60, 60, 60, 60, 75, 120, 144)
 STALL_SHARE = 0.01
 
 
 def answer_all(
-    layout: Layout,
+    layout: CategoriesLayout,
     shown: Json,
     pictures: list[int],
     ease: Mapping[str, float],
@@ -24,51 +28,50 @@ def answer_all(
 
     `ease` runs from 0 to 1 for each stimulus. One that it lacks gets a value from its name.
     """
-    details, settings = layout.details, layout.details["settings"]
-    flash, classes = settings["flash"], len(settings["choices"])
+    details, settings = layout.details, layout.details.settings
+    flash, classes = settings.flash, len(settings.choices)
     screens = [hertz for hertz in SCREENS if not flash or timing.suits(flash, hertz)]
     hertz = float(rng.choice(screens or [timing.COMMON_HERTZ[-1]]))
     skill = rng.normal(0, 0.3)
     stair_ms, right = shown["staircase_ms"], 0
     answers = []
     for trial, picture in zip(shown["trials"], pictures, strict=True):
-        image, condition = divmod(picture, len(details["conditions"]))
-        truth = details["truths"][image]
+        image, condition = divmod(picture, len(details.conditions))
+        truth = details.truths[image]
         image_ms = trial["image_ms"] or stair_ms
         # An image is as hard, and misleads in the same way, for every simulated participant.
-        stimulus = details["stimuli"][image]
+        stimulus = layout.stimuli[image]
         nature = np.random.default_rng(zlib.crc32(stimulus.encode()))
         odds = skill + 5 * (ease.get(stimulus, nature.beta(2, 2)) - 0.5)
-        odds -= 0.6 * (details["conditions"][condition] != ORIGINAL)
-        odds += 1.3 * np.log((image_ms + flash["blank_ms"]) / 35) if flash else 2
+        odds -= 0.6 * (details.conditions[condition] != ORIGINAL)
+        odds += 1.3 * np.log((image_ms + flash.blank_ms) / 35) if flash else 2
         lure = (truth + nature.choice([1, 1, -1])) % classes
         guess = lure if rng.random() < 0.3 else rng.integers(classes)
-        response: int | None = int(truth if rng.logistic() < odds else guess)
-        rt_ms: float | None = round(250 + 120 * np.log2(classes) * rng.lognormal(0.5, 0.4), 1)
-        if settings["deadline_ms"] and rt_ms > settings["deadline_ms"]:
-            response = rt_ms = None
+        response = int(truth if rng.logistic() < odds else guess)
+        rt_ms = round(250 + 120 * np.log2(classes) * rng.lognormal(0.5, 0.4), 1)
+        in_time = not settings.deadline_ms or rt_ms <= settings.deadline_ms
         answer: Json = {
-            "response": response,
-            "rt_ms": rt_ms,
-            "size_px": trial["zoom"] * settings["size_px"],
+            "response": response if in_time else None,
+            "rt_ms": rt_ms if in_time else None,
+            "size_px": trial["zoom"] * settings.size_px,
         }
         if flash:
             answer["flash"] = _showing(flash, image_ms, hertz, bool(rng.random() < STALL_SHARE))
         answers.append(answer)
-        right += trial["image_ms"] is None and response == truth
+        right += trial["image_ms"] is None and answer["response"] == truth
         if trial["ends_block"]:
             stair_ms, right = staircase.moved(layout, stair_ms, right), 0
     return answers
 
 
-def _showing(flash: Json, image_ms: float, hertz: float, stalled: bool) -> Json:
+def _showing(flash: FixedFlash, image_ms: float, hertz: float, stalled: bool) -> Json:
     frames = timing.plan_frames(timing.requested(flash, image_ms), hertz)
     frames["image"] += stalled
     achieved = {phase: count * 1000 / hertz for phase, count in frames.items()}
     return {
         "image_ms": image_ms,
         "hertz": hertz,
-        "achieved": achieved | {"fixation": flash["fixation_ms"]},
+        "achieved": achieved | {"fixation": flash.fixation_ms},
         "dropped": int(stalled),
         "uncertain": stalled,
     }

@@ -2,7 +2,7 @@
 
 import math
 
-from seealike.webapp.tasks.base import Json
+from seealike.webapp.tasks.categories.settings import FixedFlash
 
 COMMON_HERTZ = (30, 50, 60, 75, 90, 120, 144, 165, 240)
 
@@ -10,8 +10,8 @@ Phases = dict[str, float]
 """The image's, the blank's and the mask's length."""
 
 
-def requested(flash: Json, image_ms: float) -> Phases:
-    return {"image": image_ms, "blank": flash["blank_ms"], "mask": flash["mask_ms"]}
+def requested(flash: FixedFlash, image_ms: float) -> Phases:
+    return {"image": image_ms, "blank": flash.blank_ms, "mask": flash.mask_ms}
 
 
 def plan_frames(ms: Phases, hertz: float) -> Phases:
@@ -39,15 +39,13 @@ def can_show(ms: Phases, hertz: int, tolerance_ms: float) -> bool:
     )
 
 
-def suits(flash: Json, hertz: int) -> bool:
-    return all(
-        can_show(requested(flash, ms), hertz, flash["tolerance_ms"]) for ms in flash["image_ms"]
-    )
+def suits(flash: FixedFlash, hertz: int) -> bool:
+    return all(can_show(requested(flash, ms), hertz, flash.tolerance_ms) for ms in flash.image_ms)
 
 
-def screens_table(flash: Json) -> list[str]:
+def screens_table(flash: FixedFlash) -> list[str]:
     """Lines that say what each exposure becomes on common screens."""
-    designs = [requested(flash, image_ms) for image_ms in flash["image_ms"]]
+    designs = [requested(flash, image_ms) for image_ms in flash.image_ms]
     phases = [phase for phase, ms in designs[0].items() if ms]
     in_ms = phases if len(designs) == 1 else ["image"]
 
@@ -68,11 +66,11 @@ def screens_table(flash: Json) -> list[str]:
     return [title, *("".join(map(str.rjust, row, widths)).rstrip() for row in rows)]
 
 
-def cautions(flash: Json) -> list[str]:
+def cautions(flash: FixedFlash) -> list[str]:
     """What an experimenter should know about the commonest screen."""
     if not suits(flash, 60):
         return ["Screens of 60 Hz, which most people have, cannot show this design."]
-    frames = {plan_frames(requested(flash, ms), 60)["image"] for ms in flash["image_ms"]}
-    if len(frames) < len(flash["image_ms"]):
+    frames = {plan_frames(requested(flash, ms), 60)["image"] for ms in flash.image_ms}
+    if len(frames) < len(flash.image_ms):
         return ["On a screen of 60 Hz, some of the exposures come to the same number of frames."]
     return []

@@ -2,11 +2,54 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
+from seealike.webapp.study.rules import Quality
+from seealike.webapp.tasks.ranking.layout import Details, RankingLayout
+from seealike.webapp.tasks.ranking.materials import Materials
+from seealike.webapp.tasks.ranking.settings import RankingSettings
+
 _CANDIDATES = 40
+
+
+def lay_out(materials: Materials, quality: Quality, seed: int) -> RankingLayout:
+    settings, rng = materials.settings, np.random.default_rng(seed)
+    pool = list(materials.images(settings.objects))
+    shape = settings.trials, settings.objects_per_trial
+    if settings.design == "fixed":
+        drawn = fixed_trials(len(pool), *shape, rng)
+    else:
+        drawn = connected_trials(len(pool), min(len(pool), most_connected(settings)), *shape, rng)
+    places: dict[str, int] = {}
+
+    def place(folder: str, names: Sequence[str]) -> list[int]:
+        return [places.setdefault(f"{folder}/{name}", len(places)) for name in names]
+
+    trials = [place("objects", [pool[i] for i in trial]) for trial in drawn]
+    objects = [source.removeprefix("objects/") for source in places]
+    leftovers = [name for name in pool if f"objects/{name}" not in places]
+    spare = place("objects", leftovers[: settings.objects_per_trial])
+    examples, catches = {}, {}
+    for target in sorted(settings.targets, key=lambda target: target.name):
+        names = rng.permutation(list(materials.images(target.examples))).tolist()
+        hidden, others = names[: quality.catch_trials], names[quality.catch_trials :]
+        folder = f"examples of {target.name}"
+        catches[target.name] = place(folder, hidden)
+        examples[target.name] = place(folder, others[: settings.examples_shown])
+    details = Details(
+        objects=objects,
+        trials=trials,
+        spare=spare,
+        examples=examples,
+        catches=catches,
+        per_participant=settings.trials_per_participant,
+        repeats=quality.repeated_trials,
+    )
+    pictures = [{"source": source} for source in places]
+    return RankingLayout(arms=list(examples), units=len(trials), pictures=pictures, details=details)
 
 
 def fixed_trials(pool: int, trials: int, size: int, rng: np.random.Generator) -> list[list[int]]:
@@ -18,6 +61,11 @@ def fixed_trials(pool: int, trials: int, size: int, rng: np.random.Generator) ->
 def fewest_connected(trials: int, size: int) -> int:
     """The smallest pool that gives a connected design room to choose among sets of objects."""
     return next(pool for pool in itertools.count(size + 1) if math.comb(pool, size) >= 2 * trials)
+
+
+def most_connected(settings: RankingSettings) -> int:
+    """The most objects that a connected design can show often enough."""
+    return settings.trials * settings.objects_per_trial // settings.appearances
 
 
 def connected_trials(

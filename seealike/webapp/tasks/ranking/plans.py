@@ -5,27 +5,28 @@ from collections.abc import Sequence
 import numpy as np
 
 from seealike.webapp.tasks.base import Json
+from seealike.webapp.tasks.ranking.layout import Details
 
 
-def plan_run(details: Json, arm: str, seen: Sequence[int], rng: np.random.Generator) -> Json:
+def plan_run(details: Details, arm: str, seen: Sequence[int], rng: np.random.Generator) -> Json:
     """The least-seen trials in random order, with catch trials and repeats among them."""
-    trials: list[list[int]] = details["trials"]
+    trials = details.trials
     queue = np.lexsort((rng.random(len(seen)), np.array(seen))).tolist()
-    units = rng.permutation(_choose(queue, trials, seen, details["per_participant"])).tolist()
+    units = rng.permutation(_choose(queue, trials, seen, details.per_participant)).tolist()
     steps: list[Json] = [{"trial": unit, "pictures": trials[unit]} for unit in units]
 
     # Practice and catch trials use objects that this person will not rank, while there are any.
     own = {picture for unit in units for picture in trials[unit]}
-    objects = rng.permutation(len(details["objects"])).tolist()
+    objects = rng.permutation(len(details.objects)).tolist()
     others = [picture for picture in objects if picture not in own]
     size, half = len(trials[0]), len(steps) // 2
-    practice = {"pictures": (others + details["spare"] + objects)[:size]}
+    practice = {"pictures": (others + details.spare + objects)[:size]}
     if len(set(practice["pictures"])) < size:
         practice = {"pictures": objects[:size]}
-    for original in rng.permutation(half)[: details["repeats"]]:
+    for original in rng.permutation(half)[: details.repeats]:
         repeat = steps[original] | {"flags": ["repeat"]}
         steps.insert(rng.integers(half + 1, len(steps) + 1), repeat)
-    for target in details["catches"][arm]:
+    for target in details.catches[arm]:
         fillers = rng.choice(others if len(others) >= size else objects, size - 1, replace=False)
         catch = {"catch": target, "pictures": [target, *fillers.tolist()], "flags": ["catch"]}
         steps.insert(rng.integers(len(steps) + 1), catch)

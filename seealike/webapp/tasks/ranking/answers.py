@@ -1,0 +1,74 @@
+"""What the page reports for a trial, and the rows of the rankings table that follow from it."""
+
+import itertools
+from statistics import fmean
+
+from seealike.webapp.tasks.base import Json, Record, Response
+from seealike.webapp.tasks.ranking.layout import RankingLayout, Step, step_of
+
+COLUMNS = {
+    "target": "The class that the objects were compared with.",
+    "trial": "The set of objects.",
+    "stimulus": "The object's file, below the pool's folder.",
+    "rank": "1 is least like the target; the highest is most like it.",
+    "position": "The object's place on the screen, in reading order from 1.",
+    "order": "The trial's place in the participant's run, from 1.",
+    "rt_ms": "Time from the trial's appearance to the answer, in milliseconds.",
+    "flags": "unfocused, untrusted (scripted input), interrupted, catch or repeat.",
+}
+
+
+class Answer(Response):
+    key: str
+    ranks: list[int]
+    """For each picture in screen order."""
+
+
+def accept(step: Step, sent: object) -> Json:
+    answer = Answer.model_validate(sent)
+    if answer.key != step["key"]:
+        raise ValueError("this is not the trial that was assigned")
+    if sorted(answer.ranks) != list(range(1, len(step["pictures"]) + 1)):
+        raise ValueError("each picture needs a rank of its own")
+    return answer.model_dump(exclude={"key"}, exclude_defaults=True)
+
+
+def rows(layout: RankingLayout, record: Record) -> list[Json]:
+    interrupted = {event["step"] for event in record.events if event["what"] == "resumed"}
+    digits, stimuli, table = len(str(layout.units)), layout.stimuli, []
+    for number, answer in record.answers.items():
+        step = step_of(record.plan, number)
+        flags = [flag for flag in ("unfocused", "untrusted") if answer.get(flag)]
+        if number in interrupted:
+            flags.append("interrupted")
+        trial = f"t{step['trial'] + 1:0{digits}}" if "trial" in step else f"catch{number + 1}"
+        common = {"target": record.arm, "trial": trial, "order": number + 1}
+        common |= {"rt_ms": answer["rt_ms"], "flags": " ".join(flags + step.get("flags", []))}
+        for position, (picture, rank) in enumerate(_ranks(step, answer).items(), 1):
+            table.append(
+                common | {"stimulus": stimuli[picture], "rank": rank, "position": position}
+            )
+    return table
+
+
+def measures(record: Record) -> dict[str, float]:
+    shares: dict[str, list[bool]] = {
+        name: [] for name in ("catch_accuracy", "repeat_agreement", "same_answer_share")
+    }
+    earlier: dict[int, dict[int, int]] = {}
+    for number, answer in sorted(record.answers.items()):
+        step, given = step_of(record.plan, number), answer["ranks"]
+        ranks = _ranks(step, answer)
+        shares["same_answer_share"].append(sorted(given) in (given, given[::-1]))
+        if "catch" in step:
+            shares["catch_accuracy"].append(ranks[step["catch"]] == len(ranks))
+        elif (first := earlier.setdefault(step["trial"], ranks)) is not ranks:
+            shares["repeat_agreement"] += [
+                (first[one] > first[other]) == (ranks[one] > ranks[other])
+                for one, other in itertools.combinations(ranks, 2)
+            ]
+    return {name: fmean(values) for name, values in shares.items() if values}
+
+
+def _ranks(step: Step, answer: Json) -> dict[int, int]:
+    return dict(zip(step["pictures"], answer["ranks"], strict=True))

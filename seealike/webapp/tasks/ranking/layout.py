@@ -1,0 +1,49 @@
+"""A ranking study's design and a run's plan, as they are stored."""
+
+from functools import cached_property
+from typing import NotRequired, TypedDict
+
+from seealike.stimuli.sets import table_name
+from seealike.webapp.tasks.base import Json, Layout, Stored
+
+
+class Details(Stored):
+    """A picture is a place in the layout's `pictures`."""
+
+    objects: list[str]
+    """The files that are ranked, below the pool's folder. They are the first pictures."""
+    trials: list[list[int]]
+    spare: list[int]
+    """Objects in no trial, for practice."""
+    examples: dict[str, list[int]]
+    catches: dict[str, list[int]]
+    """For each target, the real one in each catch trial."""
+    per_participant: int
+    repeats: int
+
+
+class RankingLayout(Layout):
+    """The arms are the targets, and the units are the trials."""
+
+    details: Details
+
+    @cached_property
+    def stimuli(self) -> list[str]:
+        """Each picture's name in tables."""
+        return [table_name(recipe["source"].removeprefix("objects/")) for recipe in self.pictures]
+
+
+class Step(TypedDict):
+    key: str
+    """The page sends this back, so that an answer cannot be stored against another trial."""
+    pictures: list[int]
+    """In screen order."""
+    trial: NotRequired[int]
+    catch: NotRequired[int]
+    """A catch trial's real target."""
+    flags: NotRequired[list[str]]
+
+
+def step_of(plan: Json, number: int) -> Step:
+    step: Step = plan["steps"][number]
+    return step

@@ -1,0 +1,102 @@
+"""The files that a ranking study draws on, and whether they suffice."""
+
+import itertools
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from seealike.errors import InputError
+from seealike.stimuli.sets import find_images
+from seealike.webapp.study.rules import Quality
+from seealike.webapp.tasks.base import Findings
+from seealike.webapp.tasks.ranking.settings import RankingSettings
+
+
+class Materials:
+    def __init__(self, settings: RankingSettings) -> None:
+        self.settings = settings
+
+    def images(self, folder: Path) -> dict[str, Path]:
+        skipped = {path.resolve() for path in self.settings.skip}
+        found = find_images(folder).items()
+        return {name: path for name, path in found if not skipped or path.resolve() not in skipped}
+
+    @cached_property
+    def sources(self) -> dict[str, Path]:
+        folders = {f"examples of {t.name}": t.examples for t in self.settings.targets}
+        return {
+            f"{role}/{name}": path
+            for role, folder in ({"objects": self.settings.objects} | folders).items()
+            for name, path in self.images(folder).items()
+        }
+
+    def negatives(self, ranked: Collection[str]) -> list[Path]:
+        """What models learn is no target: a folder of its own, or what is left of the pool."""
+        if self._own_negatives:
+            return list(self.images(self._own_negatives).values())
+        pool, used = self.images(self.settings.objects), set(ranked)
+        return [path for name, path in pool.items() if name not in used]
+
+    def inspect(self, quality: Quality) -> Findings:
+        from seealike.webapp.tasks.image_checks import check_images, name_problems
+
+        folders = {"ranking.objects": self.settings.objects} | {
+            f"ranking.targets[{number}].examples": target.examples
+            for number, target in enumerate(self.settings.targets, 1)
+        }
+        if self._own_negatives:
+            folders["ranking.negatives"] = self._own_negatives
+        problems, images = [], {}
+        for key, folder in folders.items():
+            try:
+                images[key] = self.images(folder)
+            except InputError as error:
+                problems.append(f"{key}: {error}")
+        problems += [
+            f"{key} is, or lies inside, the folder of {other}. Give each a folder of its own."
+            for key, other in itertools.permutations(images, 2)
+            if folders[key].resolve().is_relative_to(folders[other].resolve())
+            and (key > other or folders[key].resolve() != folders[other].resolve())
+        ]
+        problems += self._count_problems({key: len(at) for key, at in images.items()}, quality)
+        problems += name_problems(images.get("ranking.objects", {}))
+        paths = {path.resolve(): path for found in images.values() for path in found.values()}
+        found = check_images({str(path): path for path in paths.values()})
+        return Findings(problems + found.problems, found.notes)
+
+    @property
+    def _own_negatives(self) -> Path | None:
+        folder = self.settings.negatives
+        return None if not folder or folder.resolve() == self.settings.objects.resolve() else folder
+
+    def _count_problems(self, counts: Mapping[str, int], quality: Quality) -> Iterator[str]:
+        from seealike.webapp.tasks.ranking.design import fewest_connected, most_connected
+
+        settings = self.settings
+        trials, size = settings.trials, settings.objects_per_trial
+        each = settings.trials_per_participant
+        needed = trials * size if settings.design == "fixed" else fewest_connected(trials, size)
+        if (pool := counts.get("ranking.objects", needed)) < needed:
+            yield (
+                f"ranking.objects: too few objects: {trials:,} {settings.design} trials of {size} "
+                f"need {needed:,}, and there are {pool:,}. Add some, or lower ranking.trials."
+            )
+        if settings.design == "connected" and most_connected(settings) < needed:
+            yield f"ranking.appearances: {trials:,} trials cannot show each object so often."
+        if each > trials:
+            yield f"ranking.trials_per_participant: {each:,} is more than the {trials:,} trials."
+        if quality.repeated_trials > each // 2:
+            yield "quality.repeated_trials: at most half of a participant's trials can be repeated."
+        names = {target.name for target in settings.targets}
+        labels = {target.label or target.name for target in settings.targets}
+        if min(len(names), len(labels)) < len(settings.targets):
+            yield "ranking.targets: each needs a name and a label of its own."
+        for key, count in counts.items():
+            if key.endswith("examples") and count <= quality.catch_trials:
+                yield (
+                    f"{key}: {count} examples are too few; "
+                    "each catch trial takes one that is not shown."
+                )
+        for path in settings.skip:
+            if not path.is_file():
+                yield f"ranking.skip: there is no file {path}."
