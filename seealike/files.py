@@ -1,10 +1,10 @@
 """Reading users' text files, and writing files that are whole and replace nothing of theirs."""
 
 import hashlib
+import itertools
 import json
 import math
 import os
-import re
 import secrets
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -21,9 +21,6 @@ RECEIPTS = ".seealike-written"
 """In each folder of results, a line for each file: its name, hash, writer and whether simulated."""
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-# Nearly any bytes pass for Windows-1252, but Western text has no word like these.
-_OTHER_ALPHABET = re.compile(rb"([\xa1-\xff])(?!\1)[\xa1-\xff]{3}")
-_SHIFT_JIS_WORD = re.compile(rb"(?<![A-Za-z\x80-\xff])(?:([\x81-\x98])(?!\1)[@-\xfc])+(?![A-Za-z])")
 
 
 def read_text(path: StrPath, encoding: str | None = None) -> str:
@@ -42,7 +39,7 @@ def read_text(path: StrPath, encoding: str | None = None) -> str:
     )
     # Left to choose by plausibility, the library takes some Chinese UTF-8 for Windows-1252.
     match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if match is None or (match.encoding == "cp1252" and not _is_western(content)):
+    if match is None:
         raise UnknownEncoding(
             f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8."
         )
@@ -51,13 +48,6 @@ def read_text(path: StrPath, encoding: str | None = None) -> str:
 
 class UnknownEncoding(InputError):
     """A reader that has an option for the encoding can catch this, to name the option."""
-
-
-def _is_western(content: bytes) -> bool:
-    japanese = _SHIFT_JIS_WORD.search(content) and "\ufffd" not in content.decode(
-        "cp932", "replace"
-    )
-    return not japanese and not _OTHER_ALPHABET.search(content)
 
 
 @contextmanager
@@ -76,6 +66,12 @@ def atomic(path: StrPath) -> Iterator[Path]:
 def write_text(path: StrPath, text: str) -> None:
     with atomic(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def unused_path(path: Path) -> Path:
+    """`path`, or if that is taken, the first of `name-2`, `name-3` and so on that is not."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(each for each in itertools.chain([path], numbered) if not each.exists())
 
 
 def file_hash(path: StrPath) -> str:
@@ -147,7 +143,7 @@ def _check(folder: Path, name: str, writer: str, simulated: bool) -> None:
     writers = {by for each, _, by in receipts if each == name}
     was_simulated = receipts.get((name, file_hash(path), writer)) if path.is_file() else None
     if not writers and path.is_file():
-        was_simulated = _report_without_receipts(folder)
+        was_simulated = _in_report_without_receipts(folder, path)
     if was_simulated is None:
         if writer in writers:
             why = "has been changed since seealike wrote it"
@@ -181,10 +177,11 @@ def _add_receipts(folder: Path, writer: str, files: Mapping[tuple[str, str], boo
         receipts.write("".join(lines).encode())
 
 
-def _report_without_receipts(folder: Path) -> bool | None:
-    """Release 0.1.0 left only run.json. If the folder is one of its reports: is it simulated?"""
+def _in_report_without_receipts(folder: Path, path: Path) -> bool | None:
+    """Release 0.1.0 left only run.json. If the file is of such a report: is it simulated?"""
     with suppress(OSError, ValueError, KeyError, TypeError):
         run = json.loads((folder / "run.json").read_bytes())
-        if run["versions"]["seealike"] == "0.1.0" and not (folder / RECEIPTS).exists():
+        together = abs(path.stat().st_mtime - (folder / "run.json").stat().st_mtime) < 300
+        if together and run["versions"]["seealike"] == "0.1.0" and not _receipts(folder):
             return bool(run["simulated"])
     return None

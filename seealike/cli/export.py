@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+from seealike.errors import plural
+
 
 @click.command("export")
 @click.argument("study", type=Path)
@@ -15,10 +17,14 @@ import click
     help="The share of raters who must agree.",
 )
 @click.option("--psych-ds", is_flag=True, help="Write a Psych-DS data set with a codebook instead.")
-def command(study: Path, out: Path, simulated: bool, threshold: float, psych_ds: bool) -> None:
+@click.option("--keep-flagged", is_flag=True, help="Count flagged trials in the agreement report.")
+def command(
+    study: Path, out: Path, simulated: bool, threshold: float, psych_ds: bool, keep_flagged: bool
+) -> None:
     """Write a study's answers, participants and agreement tables."""
     from seealike.webapp.export import export
 
-    collected = export(study, out, simulated, threshold, psych_ds)
+    collected = export(study, out, simulated, threshold, psych_ds, keep_flagged=keep_flagged)
     click.echo("\n".join(collected.notes))
-    click.echo(f"Wrote {len(collected.answers):,} rows{' (simulated)' * simulated} to {out}.")
+    rows = plural(len(collected.answers), "row")
+    click.echo(f"Wrote {rows} (simulated) to {out}." if simulated else f"Wrote {rows} to {out}.")

@@ -6,7 +6,9 @@ from seealike.errors import InputError
 from seealike.files import StrPath
 from seealike.webapp.recruiters import recruiter_for
 from seealike.webapp.study.file import read_study
-from seealike.webapp.study.site import has_database, inputs_of, open_site
+from seealike.webapp.study.folder import has_database
+from seealike.webapp.study.inputs import inputs_of
+from seealike.webapp.study.site import open_site
 
 
 def check(path: StrPath) -> list[str]:

@@ -24,8 +24,10 @@ from seealike.errors import InputError
 from seealike.files import StrPath
 from seealike.webapp import dashboard, pictures
 from seealike.webapp.app import create_app
+from seealike.webapp.storage.database import place_of
 from seealike.webapp.study.file import Study, load_study
-from seealike.webapp.study.site import database_url, open_site
+from seealike.webapp.study.folder import database_url
+from seealike.webapp.study.site import open_site
 
 _THREADS = 8
 
@@ -55,13 +57,12 @@ def prepare(paths: Sequence[StrPath]) -> list[Study]:
 def announce(study: Study, address: str) -> list[str]:
     """What an experimenter needs to know once a study is served at `address`."""
     entry = f"{(study.settings.recruiting.address or address).rstrip('/')}/{study.name}/"
-    url = database_url(study)
     with open_site(study) as site:
         return [
             study.settings.title,
             f"  Participants: {site.recruiter.link(entry)}",
             *dashboard.announcement(site, entry),
-            f"  Answers are stored in {url.database if url.drivername == 'sqlite' else url}",
+            f"  Answers are stored in {place_of(database_url(study))}",
             *(f"  {line}" for line in site.recruiter.summary()),
         ]
 

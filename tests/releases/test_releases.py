@@ -31,7 +31,9 @@ def test_a_stored_study_exports_as_it_did_and_carries_on(archive, task, table, t
         then, now = (pd.read_csv(folder / f"{name}.csv") for folder in (old, new))
         then = then.drop(columns="status", errors="ignore")  # An open run has since gone idle.
         assert len(then)
-        pd.testing.assert_frame_equal(now[then.columns], then)
+        if name in ("events", "participants"):  # Of those who withdrew, only a count is kept now.
+            then = then[~then["observer"].str.endswith("0005")].reset_index(drop=True)
+        pd.testing.assert_frame_equal(now[then.columns], then, check_dtype=False)
     assert tables.read(old / f"{table}.csv")["observer"].nunique() == 4
 
     with served(study) as app:

@@ -1,8 +1,9 @@
-"""A study's stored answers as tables. No platform id or address is ever read here."""
+"""Getting a study's answers out: as DataFrames, as files, or as the inputs of a comparison."""
 
+import dataclasses
 import json
-from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,100 +11,36 @@ import pandas as pd
 from sqlalchemy import select
 
 from seealike import tables
-from seealike.errors import InputError
-from seealike.files import StrPath, write_text
+from seealike.errors import InputError, option
+from seealike.files import StrPath, check_output, output_folder, outputs_in, write_text
 from seealike.tables.sheets import write_csv
-from seealike.webapp.participation import quality
-from seealike.webapp.participation.records import observer, records_of
-from seealike.webapp.storage.tables import Wording, db
+from seealike.webapp.export.collected import Collected, answer_columns, collect, event_columns
+from seealike.webapp.export.psychds import write_data_set
+from seealike.webapp.participation import status
+from seealike.webapp.storage.tables import Run, db
 from seealike.webapp.study.file import Study, load_study
-from seealike.webapp.study.site import Site, has_database, open_site
+from seealike.webapp.study.folder import has_database
+from seealike.webapp.study.site import Site, open_site
 from seealike.webapp.tasks.base import Json
 
-_SIGNATURE = {
-    "observer": quality.COLUMNS["observer"],
-    "kind": quality.COLUMNS["kind"],
-}
-EVENT_COLUMNS = _SIGNATURE | {
-    "what": "What happened. `resumed` is a reload or a return to the study.",
-    "order": "The place in the run of the trial that it concerns, from 1.",
-    "details": "What else was recorded, as JSON.",
-}
-
-
-@dataclass(frozen=True)
-class Collected:
-    """All that a study has stored from one kind of participant."""
-
-    answers: pd.DataFrame
-    """The rankings or choices table, for analysis."""
-    excluded: pd.DataFrame
-    """The same columns, for excluded participants."""
-    checks: pd.DataFrame
-    """The same columns, for catch trials and repeats."""
-    participants: pd.DataFrame
-    events: pd.DataFrame
-    texts: dict[str, Json]
-    """What participants read, by `consent_version`."""
-
-    @property
-    def notes(self) -> list[str]:
-        """Sentences on who was left out, and why."""
-        people = self.participants
-        excluded = people[people["excluded"].astype(bool) & (people["answers"] > 0)]
-        kept = people[~people["excluded"].astype(bool) & (people["answers"] > 0)]
-        counts = {
-            "joined": len(people),
-            "are included": len(kept),
-            "of those did not finish": (kept["status"] != "completed").sum(),
-            "withdrew": (withdrew := (people["status"] == "withdrawn").sum()),
-            "gave no answer": (people["answers"] == 0).sum() - withdrew,
-            "were excluded": len(excluded),
-        }
-        told = [f"{n:,} {what}" for what, n in counts.items() if n or what == "were excluded"]
-        notes = [f"Participants: {', '.join(told)}."]
-        if reasons := Counter(excluded["reason"]):
-            listed = "; ".join(f"{reason} ({count:,})" for reason, count in reasons.most_common())
-            notes.append(f"Reasons for exclusion: {listed}.")
-        if len(self.checks):
-            notes.append("Catch trials and repeated trials are left out of the analysis.")
-        return notes
-
-
-def collect(site: Site, simulated: bool = False) -> Collected:
-    kind = "simulated" if simulated else "human"
-    people = quality.participants(site, kind)
-    runs = [run for run in quality.runs_of(site, kind) if run.id in people.index]
-    columns = [*_SIGNATURE, *site.task.columns]
-    frames, rows, events = [], [], []
-    for run, record in zip(runs, records_of(runs), strict=True):
-        signature = {"observer": observer(run, site.study.name), "kind": kind}
-        rows += [signature | row for row in site.task.rows(site.layout, record)]
-        for event in [{"what": "joined", "step": None, "data": run.device}, *record.events]:
-            order = None if event["step"] is None else event["step"] + 1
-            events.append((*signature.values(), event["what"], order, json.dumps(event["data"])))
-        if len(rows) > 50_000:  # A table takes a fraction of the memory of its rows.
-            frames.append(pd.DataFrame(rows, columns=columns))
-            rows = []
-    if rows or not frames:
-        frames.append(pd.DataFrame(rows, columns=columns))
-    table = pd.concat(frames, ignore_index=True)
-    checks = table["flags"].astype(str).str.contains(r"\b(?:catch|repeat)\b")
-    excluded = table["observer"].isin(people["observer"][people["excluded"].astype(bool)])
-    versions = select(Wording).where(Wording.version.in_(set(people["consent_version"])))
-    return Collected(
-        answers=table[~checks & ~excluded].reset_index(drop=True),
-        excluded=table[~checks & excluded].reset_index(drop=True),
-        checks=table[checks].reset_index(drop=True),
-        participants=people.reset_index(drop=True),
-        events=pd.DataFrame(events, columns=list(EVENT_COLUMNS)).astype({"order": "Int64"}),
-        texts={wording.version: wording.texts for wording in db.session.scalars(versions)},
-    )
+__all__ = ["Collected", "collect", "comparison_inputs", "export", "read_answers"]
 
 
 def read_answers(path: StrPath, simulated: bool = False) -> Collected:
-    """The tables of the study at `path`."""
-    with open_site(_served(path)) as site:
+    """The tables of a study, as they are at one instant. It is safe while serving.
+
+    Parameters
+    ----------
+    path
+        The study file, or the folder that holds its study.toml.
+    simulated
+        Read simulated participants instead of people.
+
+    Examples
+    --------
+    >>> read_answers("mugs").participants["status"].value_counts()  # doctest: +SKIP
+    """
+    with _opened(load_study(path), simulated) as site:
         return _answered(site, simulated)
 
 
@@ -113,51 +50,81 @@ def export(
     simulated: bool = False,
     threshold: float = 0.6,
     psych_ds: bool = False,
+    *,
+    keep_flagged: bool = False,
 ) -> Collected:
-    """Write the study's tables and its agreement report, or else a Psych-DS data set."""
-    from seealike.analysis.agreement import agreement
-    from seealike.webapp.export.psychds import write_data_set
+    """Write a study's tables and its agreement report, and return the tables.
 
-    study, folder = _served(path), Path(out)
-    with open_site(study) as site:
+    If agreement cannot be worked out, the tables are still written, and `notes` says why.
+
+    Parameters
+    ----------
+    path
+        The study file, or the folder that holds its study.toml.
+    out
+        A folder. Only an earlier export of this study is replaced, and people's never by a
+        simulated one.
+    simulated
+        Export simulated participants instead of people.
+    threshold
+        The share of raters who must agree.
+    psych_ds
+        Write a Psych-DS data set with a codebook, and no report.
+    keep_flagged
+        Count flagged trials, such as mistimed ones, in the report. The tables always have them.
+
+    Examples
+    --------
+    >>> print(*export("mugs", "mugs/export").notes)  # doctest: +SKIP
+    """
+    study, folder = load_study(path), Path(out)
+    writer = _check_folder(folder, study, simulated, psych_ds)
+    with _opened(study, simulated) as site:
         collected = _answered(site, simulated)
-        images = _image_folder(site)
-    name, answer_columns = study.task.table, _SIGNATURE | dict(study.task.columns)
-    sheets = {
-        name: (collected.answers, answer_columns),
-        f"excluded-{name}": (collected.excluded, answer_columns),
-        "checks": (collected.checks, answer_columns),
-        "participants": (collected.participants, quality.COLUMNS),
-        "events": (collected.events, EVENT_COLUMNS),
-    }
-    _refuse_to_mix(folder, name, simulated)
+        images = None if psych_ds else _image_folder(site)
+    sheets, failure = _sheets(study, collected), None
     wording = json.dumps(collected.texts, indent=2, ensure_ascii=False)
-    if psych_ds:
-        write_data_set(folder, study, sheets, collected.notes, simulated)
-        write_text(folder / "materials" / "texts.json", wording)
-        return collected
-    # The answers go first: nothing that can go wrong in an analysis should keep them back.
-    for sheet, (frame, _) in sheets.items():
-        write_csv(frame, folder / f"{sheet}.csv")
-    write_text(folder / "texts.json", wording)
-    if collected.answers.empty:
-        raise InputError(f"Wrote the tables to {folder}, but every participant is excluded.")
-    settings = study.settings
-    agreement(
-        tables.check(collected.answers),
-        threshold=threshold,
-        images=images,
-        seed=settings.seed,
-        title=settings.title,
-        notes=collected.notes,
-    ).write(folder)
+    with output_folder(folder, writer, simulated=simulated) as scratch:
+        if psych_ds:
+            write_data_set(scratch, study, sheets, collected.notes, simulated)
+            write_text(scratch / "materials" / "texts.json", wording)
+        else:
+            try:
+                _write_agreement(scratch, study, collected, images, threshold, keep_flagged)
+            except InputError as error:
+                remarks = [*collected.remarks, f"There is no agreement report. {error}"]
+                collected = dataclasses.replace(collected, remarks=remarks)
+            except Exception as error:  # Nothing in an analysis may keep the answers back.
+                failure = error
+            for name, (frame, _) in sheets.items():
+                write_csv(frame, scratch / f"{name}.csv")
+            write_text(scratch / "texts.json", wording)
+            write_text(scratch / "notes.txt", "".join(f"{note}\n" for note in collected.notes))
+        written = {folder / file.relative_to(scratch) for file in scratch.rglob("*")}
+    # What is left of an earlier export may hold people who have since withdrawn.
+    for stale in set(outputs_in(folder, writer)) - written:
+        stale.unlink()
+    if failure:
+        raise failure
     return collected
 
 
 def comparison_inputs(path: StrPath, simulated: bool = False) -> Json:
-    """The keyword arguments with which `compare` analyses a study."""
-    study = _served(path)
-    with open_site(study) as site:
+    """The keyword arguments with which `compare` analyses a study.
+
+    Parameters
+    ----------
+    path
+        The study file, or the folder that holds its study.toml.
+    simulated
+        Use simulated participants instead of people.
+
+    Examples
+    --------
+    >>> report = compare(**comparison_inputs("mugs"), models="hog")  # doctest: +SKIP
+    """
+    study = load_study(path)
+    with _opened(study, simulated) as site:
         collected = _answered(site, simulated)
         # Models must be tested on the very pictures that people saw.
         if problems := site.changed_images():
@@ -170,23 +137,84 @@ def comparison_inputs(path: StrPath, simulated: bool = False) -> Json:
         }
 
 
-def _served(path: StrPath) -> Study:
-    study = load_study(path)
+@contextmanager
+def _opened(study: Study, simulated: bool) -> Iterator[Site]:
     if not has_database(study):
-        raise InputError(f"{path} has no answers: nothing is stored in {study.data_folder}.")
-    return study
+        raise InputError(f"{study.path} has no answers: nothing is stored for '{study.name}'.")
+    with open_site(study) as site:
+        yield _rehearsed(site) if simulated else site
+
+
+def _rehearsed(site: Site) -> Site:
+    """An edited design may have been simulated while a server still gave people the old one."""
+    ids = {site.design.id, site.design_ids()[0]}
+    runs = select(Run.design_id).where(Run.kind == "simulated", Run.design_id.in_(ids))
+    return site.under(db.session.scalar(runs.order_by(Run.id.desc()).limit(1)) or site.design.id)
 
 
 def _answered(site: Site, simulated: bool) -> Collected:
     collected = collect(site, simulated)
-    if not collected.participants["answers"].any():
-        if simulated:
-            raise InputError("No simulated participant has answered this design of the study.")
-        hint = " For simulated participants, add --simulated." * bool(
-            quality.runs_of(site, "simulated")
+    if collected.participants["answers"].any():
+        return collected
+    if simulated:
+        raise InputError("No simulated participant has answered this design of the study.")
+    message = "No person has answered this study yet."
+    if collected.withdrawn:
+        message = f"No person's answers are stored: {collected.withdrawn:,} withdrew."
+    if status.standings(_rehearsed(site), "simulated"):
+        message += f" For simulated participants, add {option('simulated', True)}."
+    raise InputError(message)
+
+
+def _check_folder(folder: Path, study: Study, simulated: bool, psych_ds: bool) -> str:
+    """Refuse a folder that is unfit for the export. Returns the export's name as a writer."""
+    if folder.resolve() in (study.path.parent.resolve(), study.data_folder.resolve()):
+        raise InputError(
+            f"{folder} holds the study's own files. Give the export a folder of its own, such as "
+            f"{study.path.parent / 'export'}."
         )
-        raise InputError(f"No person has answered this study yet.{hint}")
-    return collected
+    plain, data_set = f"the export of '{study.name}'", f"the Psych-DS data set of '{study.name}'"
+    if simulated:  # Not even beside people's, where they could be taken for each other.
+        check_output(folder / f"{study.task.table}.csv", plain, simulated=True)
+        check_output(folder / "dataset_description.json", data_set, simulated=True)
+    return data_set if psych_ds else plain
+
+
+def _sheets(
+    study: Study, collected: Collected
+) -> dict[str, tuple[pd.DataFrame, Mapping[str, str]]]:
+    """Each table, with the meanings of its columns."""
+    name, columns = study.task.table, answer_columns(study.task)
+    return {
+        name: (collected.answers, columns),
+        f"excluded-{name}": (collected.excluded, columns),
+        "checks": (collected.checks, columns),
+        "participants": (collected.participants, status.COLUMNS),
+        "events": (collected.events, event_columns(study.task)),
+    }
+
+
+def _write_agreement(
+    folder: Path,
+    study: Study,
+    collected: Collected,
+    images: StrPath | None,
+    threshold: float,
+    keep_flagged: bool,
+) -> None:
+    from seealike.analysis.agreement import agreement
+
+    if collected.answers.empty:
+        raise InputError("Every answer is excluded, or is from a catch trial or a repeat.")
+    agreement(
+        tables.check(collected.answers),
+        threshold=threshold,
+        images=images,
+        keep_flagged=keep_flagged,
+        seed=study.settings.seed,
+        title=study.settings.title,
+        notes=collected.notes,
+    ).write(folder)
 
 
 def _image_folder(site: Site) -> Any:
@@ -195,9 +223,3 @@ def _image_folder(site: Site) -> Any:
         return None if site.changed_images() else site.task.comparison_inputs(site.layout)["images"]
     except InputError:
         return None
-
-
-def _refuse_to_mix(folder: Path, name: str, simulated: bool) -> None:
-    earlier = folder / f"{name}.csv"
-    if simulated and earlier.exists() and (tables.read(earlier)["kind"] == "human").any():
-        raise InputError(f"{earlier} holds people's answers. Export simulated ones elsewhere.")

@@ -20,7 +20,7 @@ from seealike.webapp.recruiters.records import LedgerEntry
 from seealike.webapp.storage.database import connect
 from seealike.webapp.storage.tables import Answer, Base, Run, db
 from seealike.webapp.study.file import load_study
-from seealike.webapp.study.site import database_url, has_database
+from seealike.webapp.study.folder import database_url, has_database
 
 
 def backup(path: StrPath, folder: StrPath) -> tuple[Path, dict[str, int]]:

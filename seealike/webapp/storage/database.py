@@ -1,20 +1,34 @@
 """Opening a database, durably and at the newest schema."""
 
-import sqlite3
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from flask import Flask
-from sqlalchemy import URL, Connection, Insert, event, make_url
+from sqlalchemy import URL, Connection, Insert, make_url
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from seealike.errors import InputError
+from seealike.webapp.storage import sqlite_file
 from seealike.webapp.storage.tables import Base, db
 
 _MIGRATION_LOCK = 0x5EEA11CE
+_POSTGRESQL_OPTIONS = {"connect_timeout": 10, "application_name": "seealike"}
+_SQLITE_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+
+
+class Damaged(InputError):
+    def __init__(self, url: URL, reason: object) -> None:
+        super().__init__(
+            f"The database {place_of(url)} is damaged ({reason}). Keep it, since SQLite's .recover "
+            "may save its answers. `seealike restore` sets it aside and brings back a backup."
+        )
 
 
 def parse_url(text: str) -> URL:
@@ -29,15 +43,21 @@ def parse_url(text: str) -> URL:
     return url
 
 
+def place_of(url: URL) -> str:
+    """Where a database is, for people to read. It holds no password."""
+    return str(url.database if url.drivername == "sqlite" else url.set(query={}))
+
+
 def connect(app: Flask, url: URL) -> None:
     """Give the app its database, creating or upgrading the tables."""
     on_sqlite = url.drivername == "sqlite"
     app.config["SQLALCHEMY_DATABASE_URI"] = url
     app.config["SQLALCHEMY_ENGINE_OPTIONS"] = {
         "hide_parameters": True,  # Errors are logged, and parameters hold platform ids.
+        "json_deserializer": partial(_stored_json, url),
         "pool_size": 10,
         "pool_pre_ping": not on_sqlite,
-        "connect_args": {"timeout": 30} if on_sqlite else {"connect_timeout": 10},
+        "connect_args": {"timeout": 30} if on_sqlite else _POSTGRESQL_OPTIONS,
     }
     try:
         db.init_app(app)
@@ -47,15 +67,47 @@ def connect(app: Flask, url: URL) -> None:
         ) from None
     with app.app_context():
         if on_sqlite:
-            Path(str(url.database)).parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            event.listen(db.engine, "connect", _make_durable)
+            sqlite_file.create_private(file := Path(str(url.database)))
+            sqlite_file.guard(db.engine, file)
         try:
-            with db.engine.begin() as connection:
+            with explained(url), db.engine.begin() as connection:
                 _upgrade(connection)
-        except (DBAPIError, CommandError) as error:
+        except BaseException:
             db.engine.dispose()
-            reason = getattr(error, "orig", "a newer seealike wrote it; upgrade to open it")
-            raise InputError(f"The database {url} cannot be opened: {reason}.") from None
+            raise
+
+
+@contextmanager
+def explained(url: URL) -> Iterator[None]:
+    """For commands: turn the database's failures into messages."""
+    try:
+        yield
+    except CommandError:
+        raise InputError(f"A newer seealike wrote {place_of(url)}. Upgrade to open it.") from None
+    except sqlite_file.Unavailable as error:
+        raise InputError(str(error)) from None
+    except DBAPIError as error:
+        if getattr(error.orig, "sqlite_errorname", "").startswith(_SQLITE_DAMAGE):
+            raise Damaged(url, error.orig) from None
+        raise InputError(f"The database {place_of(url)} cannot be used: {error.orig}.") from None
+
+
+def check_integrity() -> None:
+    """Reading a damaged SQLite file can skip rows without an error, so look at all of it first."""
+    if db.engine.name == "sqlite":
+        with db.engine.connect() as connection:
+            verdict = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()
+        if verdict != "ok":
+            raise Damaged(db.engine.url, str(verdict).splitlines()[-1])
+
+
+def purge_erased() -> None:
+    """Call after committing an erasure, to overwrite its bytes. It holds nobody up.
+
+    PostgreSQL has no such step: it keeps the bytes of deleted rows until it reuses their space.
+    """
+    if db.engine.name == "sqlite":
+        sqlite_file.purge(Path(str(db.engine.url.database)))
 
 
 def insert_new(table: type[Base]) -> Insert:
@@ -65,9 +117,11 @@ def insert_new(table: type[Base]) -> Insert:
     return postgresql.insert(table).on_conflict_do_nothing()
 
 
-def _make_durable(connection: sqlite3.Connection, _: object) -> None:
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
-        connection.execute(f"PRAGMA {pragma}")
+def _stored_json(url: URL, text: str | bytes) -> object:
+    try:
+        return json.loads(text)
+    except ValueError:
+        raise Damaged(url, "a stored value is garbled") from None
 
 
 def _upgrade(connection: Connection) -> None:

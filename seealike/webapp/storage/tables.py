@@ -36,7 +36,7 @@ class StudyRecord(Base):
 
 
 class Design(Base):
-    """A study's layout, frozen. Only the newest takes participants."""
+    """A study's layout, frozen. Editing the study before people answer adds another."""
 
     __tablename__ = "designs"
 

@@ -1,24 +1,44 @@
 """A study joined to its database, with its design frozen."""
 
-import hashlib
-import json
+import copy
+import logging
+import mimetypes
 import secrets
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
+from typing import Self
 
 from flask import Flask, current_app
-from sqlalchemy import URL, func, select, update
+from sqlalchemy import event, exists, func, select, update
 
-from seealike.errors import InputError, first_few
-from seealike.files import StrPath, file_hash
+from seealike.errors import InputError
+from seealike.files import StrPath
 from seealike.webapp import pictures
 from seealike.webapp.recruiters import recruiter_for
-from seealike.webapp.storage.database import connect, insert_new, parse_url
+from seealike.webapp.recruiters.records import Invitation
+from seealike.webapp.storage import database
+from seealike.webapp.storage.database import insert_new
+from seealike.webapp.storage.sqlite_file import Unavailable
 from seealike.webapp.storage.tables import Answer, Design, Run, StudyRecord, Wording, db
+from seealike.webapp.study import folder
 from seealike.webapp.study.file import Study, load_study
+from seealike.webapp.study.folder import database_url
+from seealike.webapp.study.inputs import (
+    differences,
+    digest,
+    file_changes,
+    inputs_of,
+    is_of_task,
+    settings_of,
+)
 from seealike.webapp.tasks.base import Json, Layout
+
+__all__ = ["Site", "bare_app", "current_site", "digest", "inputs_of", "open_site"]
+
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_log = logging.getLogger(__name__)
 
 
 class Site:
@@ -33,14 +53,18 @@ class Site:
         """Threads queue here for the database, where SQLite would have them sleep and retry."""
         record = self._record()
         self.study_id, self.secret = record.id, record.secret
+        if study.database:
+            self._refuse_a_namesake()
+        else:
+            folder.write_label(study, digest(self.secret))
 
     @cached_property
     def design(self) -> Design:
-        design = self._newest_design()
-        if design is None:
+        """The one that is being served. For a command: the one people answered, or the newest."""
+        ids = self._answered_design_ids() or self.design_ids()
+        if not ids:
             raise InputError(f"{self.study.path} has not been served yet, so it has no answers.")
-        db.session.expunge(design)
-        return design
+        return self._design(ids[0])
 
     @cached_property
     def layout(self) -> Layout:
@@ -90,31 +114,62 @@ class Site:
         with self.locked():
             db.session.get_one(StudyRecord, self.study_id).state = state
 
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Read the database as it is at one instant. It holds up no save."""
+        db.session.commit()
+        db.session.expire_all()
+        if db.engine.name == "sqlite":
+            db.session.connection().exec_driver_sql("BEGIN")
+        else:
+            db.session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
+        try:
+            yield
+        finally:
+            db.session.close()
+
+    def design_ids(self) -> list[int]:
+        """Every design that was ever served, newest first."""
+        stored = select(Design.id).filter_by(study_id=self.study_id)
+        return list(db.session.scalars(stored.order_by(Design.id.desc())))
+
+    def people_design_ids(self) -> list[int]:
+        """This design, and any other that people answered while a second server ran it."""
+        return list(dict.fromkeys([self.design.id, *self._answered_design_ids()]))
+
+    def under(self, design_id: int) -> Self:
+        """This study as it was under one of its designs."""
+        if design_id == self.design.id:
+            return self
+        other = copy.copy(self)
+        other._use(design_id)
+        return other
+
+    def is_superseded(self) -> bool:
+        """Whether people have answered another design, and so should not begin this one."""
+        answered = self._answered_design_ids()
+        return bool(answered) and self.design.id not in answered
+
+    def next_number(self, kind: str) -> int:
+        """For a new run. People's numbers run on across designs, as they may share an export."""
+        ids = self.design_ids() if kind == "human" else [self.design.id]
+        last = select(func.max(Run.number)).where(Run.design_id.in_(ids), Run.kind == kind)
+        return (db.session.scalar(last) or 0) + 1
+
     def changes(self, inputs: Json) -> list[str]:
         """What keeps the study from running on `inputs`: changes made since people answered."""
-        design = self._newest_design()
-        if design is None or design.inputs == inputs:
+        answered = [self._inputs(each) for each in self._answered_design_ids()]
+        if not answered or inputs in answered:
             return []
-        answered = (
-            select(Run.id).join(Answer).where(Run.design_id == design.id, Run.kind == "human")
-        )
-        if db.session.scalar(answered.limit(1)) is None:
-            return []
-        old, new = design.inputs["settings"], inputs["settings"]
-        changes = [
-            f"{key} was {json.dumps(old.get(key))} and is now {json.dumps(new.get(key))}"
-            for key in sorted(old.keys() | new.keys())
-            if old.get(key) != new.get(key)
-        ]
-        changes += _file_changes(design.inputs["files"], inputs["files"])
         return [
-            f"People have answered, so the design cannot change, but {'; '.join(changes)}."
-            " Undo that, or run the new design from a copy of the study file with another `name`."
+            f"People have answered, so the design cannot change, but "
+            f"{differences(answered[0], inputs)}. Undo that, or run the new design from a copy of "
+            "the study file with another `name`."
         ]
 
     def changed_images(self) -> list[str]:
         """How the files differ from those that participants saw."""
-        changes = _file_changes(self.design.inputs["files"], inputs_of(self.study)["files"])
+        changes = file_changes(self.design.inputs["files"], inputs_of(self.study)["files"])
         return [f"Since the study ran, there are {change}. Restore them." for change in changes]
 
     def freeze(self) -> None:
@@ -123,81 +178,143 @@ class Site:
             inputs = inputs_of(self.study)
         except InputError as error:
             raise InputError(*self.task.inspect().problems or error.problems) from None
-        if not self._is_stored(inputs):
+        design_id = self._stored(inputs)
+        if design_id is None:
             if problems := self.changes(inputs) or self.task.inspect().problems:
                 raise InputError(*problems)
-            layout = self.task.lay_out().stored()
-            with self.locked():
-                if problems := self.changes(inputs):
-                    raise InputError(*problems)
-                if not self._is_stored(inputs):
-                    db.session.add(Design(study_id=self.study_id, inputs=inputs, layout=layout))
+            design_id = self._store(inputs, self.task.lay_out().stored())
+        self._use(design_id)
+        folder.write_label(self.study, digest(self.secret))
         with self.locked():
             db.session.execute(insert_new(Wording).values(version=self.wording, texts=self.texts))
         pictures.render_missing(self.study, self.layout, self.picture_names)
+        self._serve_only_with_pictures()
 
-    def _is_stored(self, inputs: Json) -> bool:
-        design = self._newest_design()
-        return design is not None and design.inputs == inputs
+    def _serve_only_with_pictures(self) -> None:
+        """Without them nobody can take part, even if the database is elsewhere and well."""
+        shown = pictures.folder_of(self.study)
 
-    def _newest_design(self) -> Design | None:
-        newest = db.session.scalar(select(func.max(Design.id)).filter_by(study_id=self.study_id))
-        return None if newest is None else db.session.get(Design, newest)
+        @event.listens_for(db.engine, "begin")
+        def still_there(_: object) -> None:
+            if not shown.exists():
+                raise Unavailable(f"{shown} was moved or deleted. Put it back, or restart.")
+
+    def _store(self, inputs: Json, layout: Json) -> int:
+        with self.locked():
+            if self.study.database:
+                self._refuse_a_namesake()
+            if problems := self.changes(inputs):
+                raise InputError(*problems)
+            if (stored := self._stored(inputs)) is not None:
+                return stored
+            db.session.add(design := Design(study_id=self.study_id, inputs=inputs, layout=layout))
+        return design.id
+
+    def _stored(self, inputs: Json) -> int | None:
+        candidates = self._answered_design_ids() or self.design_ids()[:1]
+        return next((each for each in candidates if self._inputs(each) == inputs), None)
+
+    def _use(self, design_id: int) -> None:
+        for name, member in vars(Site).items():
+            if isinstance(member, cached_property) and not name.startswith("_"):
+                vars(self).pop(name, None)
+        self.design = self._design(design_id)
+
+    def _design(self, design_id: int) -> Design:
+        design = db.session.get_one(Design, design_id)
+        db.session.expunge(design)
+        if not is_of_task(design.inputs, self.task.name):
+            raise InputError(f"What is stored is not from a [{self.task.name}] study. Undo that.")
+        return design
+
+    def _inputs(self, design_id: int) -> Json:
+        return db.session.scalars(select(Design.inputs).filter_by(id=design_id)).one()
+
+    def _answered_design_ids(self) -> list[int]:
+        """Newest first. There is seldom more than one."""
+        answers = exists().where(Answer.run_id == Run.id)
+        people = exists().where(Run.design_id == Design.id, Run.kind == "human", answers)
+        stored = select(Design.id).where(Design.study_id == self.study_id, people)
+        ids = list(db.session.scalars(stored.order_by(Design.id.desc())))
+        if len(ids) < 2:
+            return ids
+        return [each for each in ids if self._could_be_own(self._inputs(each))] or ids
+
+    def _could_be_own(self, inputs: Json) -> bool:
+        """Release 0.1.0 let two studies of one name collect in a shared database."""
+        if not is_of_task(inputs, self.task.name):
+            return False
+        files = self._present_files if self.study.database else None
+        return files is None or not set(files.values()).isdisjoint(inputs["files"].values())
+
+    @cached_property
+    def _present_files(self) -> Json | None:
+        with suppress(InputError, OSError):
+            return dict(inputs_of(self.study)["files"])
+        return None
+
+    def _refuse_a_namesake(self) -> None:
+        """In a shared database, a name is for the folder that served it, and for exact copies."""
+        label = folder.read_label(self.study)
+        if label is None:
+            at_home = pictures.folder_of(self.study).exists()  # Release 0.1.0 left no label.
+        else:
+            at_home = label.key == digest(self.secret)
+            at_home &= not label.original_is_elsewhere(self.study)
+        if at_home or not (designs := [self._inputs(each) for each in self.design_ids()]):
+            return
+        settings, files = settings_of(self.study), self._present_files
+        own = [{"settings": settings, "files": files or design["files"]} for design in designs]
+        if all(mine != design for mine, design in zip(own, designs, strict=True)):
+            raise InputError(
+                f"The database already has another study called '{self.study.name}'. Give this "
+                "one another `name`. If it is meant to be the same study, undo these changes: "
+                f"{differences(designs[0], own[0])}."
+            )
 
     def _record(self) -> StudyRecord:
         # A study's own file holds no other study, so there its answers survive a new name.
-        query = select(StudyRecord)
+        name, query = self.study.name, select(StudyRecord)
         if self.study.database:
-            query = query.filter_by(name=self.study.name)
+            query = query.filter_by(name=name)
         if db.session.scalar(query) is None:
-            new = {"name": self.study.name, "secret": secrets.token_hex(32)}
-            db.session.execute(insert_new(StudyRecord).values(new))
-            db.session.commit()
-        return db.session.scalars(query).one()
+            self._warn_if_answers_are_elsewhere()
+            secret = secrets.token_hex(32)
+            db.session.execute(insert_new(StudyRecord).values(name=name, secret=secret))
+        record = db.session.scalars(query).one()
+        if record.name != name:
+            db.session.execute(update(Invitation).values(study=name))
+            _log.warning(f"'{record.name}' is now called '{name}', and keeps its answers.")
+            record.name = name
+        db.session.commit()
+        return record
 
-
-def _file_changes(old: Json, new: Json) -> list[str]:
-    files = {
-        "added": new.keys() - old.keys(),
-        "removed": old.keys() - new.keys(),
-        "changed": {name for name in old.keys() & new.keys() if old[name] != new[name]},
-    }
-    return [f"images {how}: {first_few(sorted(names))}" for how, names in files.items() if names]
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
-
-
-def inputs_of(study: Study) -> Json:
-    """Everything that decides what participants are shown."""
-    quality = study.settings.quality
-    settings = {
-        "seed": study.settings.seed,
-        "quality.catch_trials": quality.catch_trials,
-        "quality.repeated_trials": quality.repeated_trials,
-        **{f"{study.task.name}.{key}": value for key, value in study.task.fixed_settings().items()},
-    }
-    files = {name: file_hash(path)[:32] for name, path in study.task.sources().items()}
-    return {"settings": json.loads(json.dumps(settings)), "files": files}
-
-
-def database_url(study: Study) -> URL:
-    if study.database:
-        return parse_url(study.database)
-    return URL.create("sqlite", database=str(study.data_folder / "answers.sqlite"))
-
-
-def has_database(study: Study) -> bool:
-    return bool(study.database) or (study.data_folder / "answers.sqlite").exists()
+    def _warn_if_answers_are_elsewhere(self) -> None:
+        label = folder.read_label(self.study)
+        if label and label.name == self.study.name:
+            _log.warning(
+                f"'{label.name}' starts empty in {database.place_of(db.engine.url)}, though it has "
+                f"been used before, with {label.database}. If it had answers, stop now and bring "
+                "back that database or a backup, or people can take part twice."
+            )
 
 
 def bare_app(study: Study) -> Flask:
     """An app with the study's database and site, and no pages."""
-    app = Flask("seealike")
-    connect(app, database_url(study))
+    # Python asks the Windows registry, which may call scripts text/plain. No browser runs those.
+    for ending, media_type in _MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, ending)
+    if not folder.has_database(study):
+        folder.set_copy_aside(study)
+    app, url = Flask("seealike"), database_url(study)
+    database.connect(app, url)
     with app.app_context():
-        app.extensions["site"] = Site(study)
+        try:
+            with database.explained(url):
+                app.extensions["site"] = Site(study)
+        except BaseException:
+            _close()
+            raise
     return app
 
 
@@ -211,7 +328,13 @@ def open_site(study: Study | StrPath) -> Iterator[Site]:
     """A study's stored data, for a command. Its images are not needed."""
     with bare_app(study if isinstance(study, Study) else load_study(study)).app_context():
         try:
-            yield current_site()
+            with database.explained(db.engine.url):
+                database.check_integrity()
+                yield current_site()
         finally:
-            db.session.remove()
-            db.engine.dispose()
+            _close()
+
+
+def _close() -> None:
+    db.session.remove()
+    db.engine.dispose()

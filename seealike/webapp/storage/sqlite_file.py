@@ -1,0 +1,132 @@
+"""Looking after a SQLite database's files.
+
+The newest commits are in a log beside the database, the `-wal` file. The two are one whole.
+"""
+
+import os
+import sqlite3
+import threading
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+from sqlalchemy import Connection, Engine, event
+from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.pool import ConnectionPoolEntry
+
+from seealike.errors import InputError
+
+# Without fullfsync, macOS reports a commit that is still in the drive's cache.
+_PRAGMAS = "fullfsync=ON journal_mode=WAL synchronous=FULL foreign_keys=ON secure_delete=ON"
+_unpurged: set[Path] = set()
+_purging = threading.Lock()
+
+
+class Unavailable(SQLAlchemyError):
+    """Files that a server needs have gone from under it."""
+
+
+def parts_of(file: Path) -> list[Path]:
+    """The database, its log and the log's index."""
+    return [file.with_name(file.name + ending) for ending in ("", "-wal", "-shm")]
+
+
+def has_stray_log(file: Path) -> bool:
+    """Whether the database was taken away from commits that are still in its log."""
+    return _size(parts_of(file)[1]) > 0 and _size(file) == 0
+
+
+def create_private(file: Path) -> None:
+    """Have the file exist, closed to other users. SQLite gives its log the same mode."""
+    if has_stray_log(file):  # SQLite would discard it.
+        raise InputError(
+            f"{file} is gone, but its newest answers are still in {file.name}-wal. Put it back, or "
+            "restore a backup. To start afresh without those answers, delete the -wal file."
+        )
+    file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with suppress(FileExistsError):
+        file.touch(0o600, exist_ok=False)
+    for part in parts_of(file):
+        with suppress(OSError):
+            if part.is_file() and (mode := part.stat().st_mode) & 0o007:
+                part.chmod(mode & 0o770)
+
+
+def guard(engine: Engine, file: Path) -> None:
+    """Make commits durable, and refuse them once the files have been deleted or moved.
+
+    SQLite would carry on writing to a deleted file, which vanishes when the server stops.
+    """
+    original, log = _identity(file), parts_of(file)[1]
+    gone = f"{file} was moved or deleted while in use. Put it back, or restore a backup."
+
+    @event.listens_for(engine, "do_connect")
+    def never_create_anew(*_: object) -> None:
+        if _identity(file) != original:
+            raise Unavailable(gone)
+
+    @event.listens_for(engine, "connect")
+    def make_durable(connection: sqlite3.Connection, entry: ConnectionPoolEntry) -> None:
+        for pragma in _PRAGMAS.split():
+            connection.execute(f"PRAGMA {pragma}")
+        connection.execute("PRAGMA schema_version").fetchall()  # The first read opens the log.
+        entry.info["log"] = _identity(log)
+
+    @event.listens_for(engine, "begin")
+    def still_there(connection: Connection) -> None:
+        if (_identity(file), _identity(log)) != (original, connection.info["log"]):
+            raise Unavailable(gone)
+
+
+def opened(file: Path, timeout: float = 30) -> closing[sqlite3.Connection]:
+    """A plain connection, which never creates the file."""
+    return closing(sqlite3.connect(f"{file.absolute().as_uri()}?mode=rw", timeout, uri=True))
+
+
+def empty_log(file: Path) -> bool:
+    """Move the log's commits into the database and empty it, unless a reader still needs it."""
+    if _size(parts_of(file)[1]) == 0 or not file.exists():
+        return True
+    try:
+        # Emptying keeps writers out while it waits for readers, so it waits very little.
+        with opened(file, timeout=0.02) as connection:
+            connection.execute("PRAGMA fullfsync=ON")
+            _, logged, moved = connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+            return (
+                logged == moved
+                and not (connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0])
+            )
+    except sqlite3.Error:
+        return False
+
+
+def purge(file: Path) -> None:
+    """Overwrite what was deleted: now, or else as soon as other readers have finished."""
+    with _purging:
+        if not empty_log(file) and file not in _unpurged:
+            _unpurged.add(file)
+            threading.Thread(target=_keep_purging, args=[file], daemon=True).start()
+
+
+def _keep_purging(file: Path) -> None:
+    while True:
+        time.sleep(0.25)
+        with _purging:
+            if empty_log(file):
+                _unpurged.remove(file)
+                return
+
+
+def _identity(file: Path) -> tuple[int, int] | None:
+    try:
+        status = os.stat(file)  # noqa: PTH116 (this runs for every commit)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _size(file: Path) -> int:
+    try:
+        return file.stat().st_size
+    except OSError:
+        return 0
