@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import click
@@ -11,10 +10,9 @@ def command(study: Path, texts: bool) -> None:
     """List every problem in a study file and its images."""
     from seealike.webapp.check import check
     from seealike.webapp.study.file import load_study
+    from seealike.webapp.study.texts import as_toml
 
     if texts:
-        click.echo("[texts]")
-        for key, text in load_study(study).texts.items():
-            click.echo(f"{key} = {json.dumps(text, ensure_ascii=False)}")
+        click.echo(as_toml(load_study(study).texts))
     else:
         click.echo("\n".join([*check(study), "No problems found."]))

@@ -5,6 +5,7 @@ import os
 from seealike.errors import InputError
 from seealike.files import StrPath
 from seealike.webapp.recruiters import recruiter_for
+from seealike.webapp.study import texts
 from seealike.webapp.study.file import read_study
 from seealike.webapp.study.folder import has_database
 from seealike.webapp.study.inputs import inputs_of
@@ -17,7 +18,9 @@ def check(path: StrPath) -> list[str]:
     if study is None:
         raise InputError(*problems)
     found = study.task.inspect()
-    problems += found.problems
+    settings = study.settings
+    in_texts, on_texts = texts.review(settings.texts, study.task.texts, settings.language)
+    problems += [*found.problems, *in_texts]
     if not problems and has_database(study):
         with open_site(study) as site:
             problems += site.changes(inputs_of(study))
@@ -32,5 +35,5 @@ def check(path: StrPath) -> list[str]:
         *study.task.describe(layout, recruiting.places),
         f"A run takes about {study.task.minutes(layout):.0f} minutes.",
         *recruiter_for(recruiting, study.name).summary(),
-        *(f"Note: {note}" for note in brief(found.notes)),
+        *(f"Note: {note}" for note in brief([*found.notes, *on_texts])),
     ]

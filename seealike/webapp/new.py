@@ -37,9 +37,6 @@ def study_text(task: str, name: str, preset: str | None = None) -> str:
     if preset not in kind.presets:
         known = first_few(kind.presets, 20)
         raise InputError(f"The presets are {known}.{suggestion(preset, kind.presets)}")
-    words = {**texts.COMMON, **kind.texts}
-    shown = [key for key in ("consent", "instructions", "debrief") if key in words]
-    passages = "".join(f'{key} = """\n{words[key]}\n"""\n' for key in shown)
     return f"""\
 # A seealike study. `seealike check` lists its problems, and `seealike serve` runs it.
 format = 1
@@ -51,9 +48,6 @@ seed = 1  # With the images, this decides the design.
 
 {kind.presets[preset].strip()}
 
-# Markdown. Put in the consent that your ethics board approved. Every other text can be replaced
-# here too, in any language: `seealike check --texts` prints them all.
-[texts]
-{passages}
 {_QUALITY}
-{recruiting()}"""
+{recruiting()}
+{texts.template(kind.texts)}"""

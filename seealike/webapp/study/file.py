@@ -10,7 +10,7 @@ from typing import Any, Literal
 import pydantic
 from pydantic import Field
 
-from seealike.errors import InputError, first_few, suggestion
+from seealike.errors import InputError, first_few
 from seealike.files import StrPath
 from seealike.settings import Section, describe, read_toml
 from seealike.webapp.recruiters import Recruiting
@@ -81,7 +81,7 @@ def read_study(path: StrPath) -> tuple[Study | None, list[str]]:
     settings, problems = _validate_what_can_be(model, values, file.parent)
     if settings is None:
         return None, problems
-    problems += _text_problems(settings.texts, {**texts.COMMON, **task.texts})
+    problems += texts.faults(settings.texts, task.texts)
     own_settings = getattr(settings, task.name)
     return Study(file, settings, task(own_settings, settings.seed, settings.quality)), problems
 
@@ -121,17 +121,3 @@ def _forget(values: Any, keys: tuple[int | str, ...]) -> None:
             _forget(inner, keys[1:])
         else:
             values.pop(keys[0], None)
-
-
-def _text_problems(given: dict[str, str], defaults: dict[str, str]) -> list[str]:
-    blanks = set(re.findall(r"\{(\w+)\}", " ".join(defaults.values())))
-    problems = []
-    for key, text in given.items():
-        if key not in defaults:
-            problems.append(f"texts.{key}: unknown key.{suggestion(key, defaults)}")
-        problems += [
-            f"texts.{key}: nothing fills in {{{blank}}}.{suggestion(blank, blanks)}"
-            for blank in re.findall(r"\{(\w+)\}", text)
-            if blank not in blanks
-        ]
-    return problems
