@@ -12,8 +12,9 @@ import time
 
 import numpy as np
 
+from seealike.models.classify.folds import Fit
 from seealike.models.classify.grams import Gram
-from seealike.models.classify.readout import Fit, classify
+from seealike.models.classify.readout import classify
 
 WORDS, PER_CLASS, WORDS_PER_TILE = 300, 100, 100
 

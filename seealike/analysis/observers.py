@@ -1,76 +1,37 @@
 """Models as observers: their choices among classes, their ranking scores, and their features."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from seealike import models as registry
 from seealike import work
 from seealike.analysis import plans
 from seealike.analysis.protocols import Folds, Protocol, Whole
-from seealike.errors import InputError
+from seealike.errors import InputError, first_few, option
 from seealike.files import StrPath
-from seealike.models.classify.readout import Answers, Readout
 from seealike.models.descriptors.base import LEARNING_IMAGES, Descriptor
 from seealike.models.features import extraction
-from seealike.models.features.own import Function
-from seealike.models.geometry.base import Source as Maps
-from seealike.models.geometry.supplied import SuppliedMaps
-from seealike.stimuli.decoding import Pixels
-from seealike.stimuli.sets import read_image_set
+from seealike.models.geometry.supplied import Maps, SuppliedMaps
+from seealike.models.resolving import Model, Models, approximate, descriptions, names, resolve
+from seealike.stimuli.conditions import ORIGINAL
+from seealike.stimuli.sets import Pictures, list_pictures, read_image_set
 
-Model = str | Descriptor | Callable[[Pixels], Any]
-Models = Model | Iterable[Model]
-"""Names (several may be joined by commas), descriptors, or functions from pixels to features."""
+if TYPE_CHECKING:
+    from seealike.models.classify.readout import Answers, Readout
+
+__all__ = [
+    "Experiment", "ImageSet", "Maps", "Model", "Models", "approximate", "choices",
+    "decision_values", "descriptions", "estimate_seconds", "features", "geo_source",
+    "image_table", "names", "resolve",
+]  # fmt: skip
+
 ImageSet = pd.DataFrame | StrPath
 
-COMBINED = tuple(name for name in registry.NAMES if f"{name}_pyr" not in registry.NAMES)
-"""The members of `combined`: every built-in descriptor, as its pyramid where it has one."""
-
 _TEN_FOLDS = Folds()
-
-
-def resolve(
-    models: Models, seed: int = 0, geo_maps: Maps = "estimate"
-) -> dict[str, list[Descriptor]]:
-    """Each observer's name, and the models whose kernels it adds. `gist+hog_pyr` has two."""
-    made: dict[str, Descriptor] = {}
-
-    def named(name: str) -> Descriptor:
-        if name not in made:
-            made[name] = registry.get(name)
-            shared = {"seed": seed, "maps": geo_maps}
-            made[name].set_params(
-                **{key: shared[key] for key in made[name].get_params() if key in shared}
-            )
-        return made[name]
-
-    observers: dict[str, list[Descriptor]] = {}
-    for model in (
-        models if isinstance(models, Iterable) and not isinstance(models, str) else [models]
-    ):
-        if isinstance(model, str):
-            for name in registry.expand(model):
-                parts = registry.expand(name.split("+"))
-                parts = [each for p in parts for each in (COMBINED if p == "combined" else [p])]
-                observers[name] = [named(part) for part in dict.fromkeys(parts or [name])]
-        else:
-            own = model if isinstance(model, Descriptor) else Function(model)
-            if own.name in observers:
-                raise InputError(f"Two models are called '{own.name}'.")
-            observers[own.name] = [own]
-    if not observers:
-        raise InputError("Name at least one model. `seealike models` lists them.")
-    return observers
-
-
-def names(models: Models) -> list[str]:
-    """The observers' names, with `all` spelled out. An unknown name raises an InputError."""
-    return list(resolve(models))
 
 
 class Experiment:
@@ -80,7 +41,7 @@ class Experiment:
     a `transform` column overrides it where the condition is only a label. A test image is answered
     only where its duplicates are held out, and those of any path in its `source` column, such as
     the photograph behind a drawing. Making an experiment checks its images, and `choices` does the
-    long work.
+    long work. The parameters are those of the function `choices`.
     """
 
     def __init__(
@@ -92,11 +53,11 @@ class Experiment:
         tests: ImageSet | None = None,
         seed: int = 0,
         C: float | None = None,
-        vocabulary: plans.Pictures | None = None,
+        vocabulary: Pictures | None = None,
         geo_maps: Maps = "estimate",
     ) -> None:
-        observers = resolve(models, seed, geo_maps)
         self.images = image_table(images)
+        observers = resolve(models, seed, geo_source(images, geo_maps), images=self.images)
         self.tests = self.images if tests is None else image_table(tests)
         self.plan = plans.plan(self.images, self.tests, protocol, seed, vocabulary)
         self.readout = _readout(observers, self.plan, C, seed)
@@ -133,16 +94,51 @@ class Experiment:
         columns = ["observer", "split", "trained_on", "tested_on", "C", "inner_accuracy"]
         return pd.DataFrame(rows, columns=columns)
 
-    def _run(self) -> dict[str, list[Answers]]:
+    def _run(self) -> "dict[str, list[Answers]]":
         self._answers = self._answers or self.readout.run()
         return self._answers
 
 
 def choices(
-    models: Models, images: ImageSet, protocol: Protocol = _TEN_FOLDS, **options: Any
+    models: Models,
+    images: ImageSet,
+    protocol: Protocol = _TEN_FOLDS,
+    *,
+    tests: ImageSet | None = None,
+    seed: int = 0,
+    C: float | None = None,
+    vocabulary: Pictures | None = None,
+    geo_maps: Maps = "estimate",
 ) -> pd.DataFrame:
-    """The choices table of an `Experiment` with these arguments."""
-    return Experiment(models, images, protocol, **options).choices()
+    """The models' answers for held-out images, as a choices table.
+
+    Parameters
+    ----------
+    models : names, functions or features: one, a list, or a dictionary whose keys name them. The
+        rows of a bare array follow the sorted stimuli of `images`.
+    images : a folder with a subfolder for each class, a sheet, or a DataFrame of `stimulus`,
+        `truth` and `path`.
+    protocol : `Folds`, `PerClass`, `Halves` or `Whole`.
+    tests : the images to answer, if they are not `images`.
+    seed : for splits and vocabularies.
+    C : the SVM's cost. By default it is chosen within each training set.
+    vocabulary : other pictures to learn visual words from.
+    geo_maps : the geo models' regions: "estimate", "position", a folder or a `SuppliedMaps`.
+
+    Examples
+    --------
+    >>> table = choices(["gist", {"mine": describe}], "scenes/", PerClass(50, repeats=10))
+    """
+    return Experiment(
+        models,
+        images,
+        protocol,
+        tests=tests,
+        seed=seed,
+        C=C,
+        vocabulary=vocabulary,
+        geo_maps=geo_maps,
+    ).choices()
 
 
 def decision_values(
@@ -154,17 +150,32 @@ def decision_values(
     framed: bool = True,
     seed: int = 0,
     C: float | None = None,
-    vocabulary: plans.Pictures | None = None,
+    vocabulary: Pictures | None = None,
+    geo_maps: Maps = "estimate",
 ) -> pd.DataFrame:
     """How like the targets each object (a row) is to each model (a column).
 
     Training leaves out duplicates of the objects. Vocabularies come from the negatives, so targets
-    with the same negatives share all features. `framed` cuts objects out of their backgrounds.
+    with the same negatives share all features.
+
+    Parameters
+    ----------
+    models : as for `choices`. The rows of stored features must be named.
+    targets, negatives : the paths of examples of the class, and of other objects.
+    objects : the paths of the pictures to score.
+    framed : whether objects are first cut out of their backgrounds.
+    seed, C, vocabulary, geo_maps : as for `choices`.
+
+    Examples
+    --------
+    >>> scores = decision_values("gist,hog_pyr", bear_paths, other_paths, object_paths)
     """
-    observers = resolve(models, seed)
+    observers = resolve(models, seed, geo_maps)
     sides = {"negatives": negatives, "targets": targets}
-    images = pd.concat([plans.listed(paths).assign(truth=side) for side, paths in sides.items()])
-    plan = plans.plan(images, plans.listed(objects), Whole(), seed, vocabulary, framed, "negatives")
+    images = pd.concat([list_pictures(paths).assign(truth=side) for side, paths in sides.items()])
+    plan = plans.plan(
+        images, list_pictures(objects), Whole(), seed, vocabulary, framed, "negatives"
+    )
     order = np.argsort(np.concatenate(plan.tested))
     answers = _readout(observers, plan, C, seed).run()
     scores = {name: np.concatenate([a.scores for a in each]) for name, each in answers.items()}
@@ -172,53 +183,119 @@ def decision_values(
 
 
 def features(
-    model: Model,
-    images: pd.DataFrame | plans.Pictures,
+    model: Models,
+    images: Pictures | pd.DataFrame,
     *,
     condition: str = "",
+    test_conditions: str | Sequence[str] = (),
     seed: int = 0,
-    vocabulary: plans.Pictures | None = None,
+    vocabulary: Pictures | None = None,
     geo_maps: Maps = "estimate",
 ) -> pd.DataFrame:
-    """Stimuli x features. A vocabulary is learned from `vocabulary`, or else from the images."""
-    members = [member for each in resolve(model, seed, geo_maps).values() for member in each]
-    if len(members) != 1:
-        raise InputError(f"Features come from one model at a time, and '{model}' is several.")
-    if isinstance(images, str | Path) and Path(images).is_file():
-        images = read_image_set(images)
-    table = images if isinstance(images, pd.DataFrame) else plans.listed(images)
-    tables = [table.assign(transform=condition) if condition else table]
-    views = plans.views_of([*tables, plans.listed([] if vocabulary is None else vocabulary)])
-    extraction.fingerprints(views)
-    pool = views[len(table) :] or views
+    """One model's features for each image. They are cached on disk.
+
+    Parameters
+    ----------
+    model : a name from `seealike models`, a network, a function of an RGB array, or a descriptor.
+        A fitted descriptor keeps its vocabulary.
+    images : a folder, a sheet, a list of paths or uint8 arrays, or a DataFrame of `stimulus` and
+        `path`.
+    condition : done to every image first, such as "grey".
+    test_conditions : further changes, each of which adds a row for every image.
+    seed : for the vocabulary.
+    vocabulary : the pictures that visual words are learned from. The default is `images`.
+    geo_maps : the geo models' regions: "estimate", "position", a folder or a `SuppliedMaps`.
+
+    Returns
+    -------
+    A float32 DataFrame, which can itself be given as a model. Its index is `stimulus`, and also
+    `condition` if images were changed. Features of two vocabularies cannot be compared, so there
+    the columns' names and `attrs["vocabulary"]` say which was used.
+
+    Examples
+    --------
+    >>> gist = seealike.features("gist", "scenes/")
+    >>> new = seealike.features("hog_pyr", "new-scenes/", vocabulary="scenes/")
+    """
+    table = list_pictures(images)
+    if table.empty:
+        raise InputError("There are no images to describe.")
+    observers = resolve(model, seed, geo_source(images, geo_maps), images=table)
+    member, *others = [member for team in observers.values() for member in team]
+    if others:
+        raise InputError(f"Features come from one model at a time, not {first_few(observers)}.")
+    table = table.assign(transform=condition) if condition else table
+    further = test_conditions.split(",") if isinstance(test_conditions, str) else test_conditions
+    changed = [
+        table.assign(transform=[f"{first}+{name}" for first in plans.changes_of(table)])
+        for name in further
+    ]
+    every = plans.views_of([table, *changed, plans.vocabulary_table(vocabulary, table)])
+    extraction.fingerprints(every)
+    stimuli = list(table["stimulus"]) * (1 + len(changed))
+    pool = every[len(stimuli) :] or every[: len(table)]
     chosen = np.random.default_rng(seed).permutation(len(pool))[:LEARNING_IMAGES]
-    source = extraction.Source(members[0], [pool[row] for row in chosen], np.arange(len(table)))
-    job = extraction.Extraction(views, [source])
+    sample = [] if member.vocabulary_id and vocabulary is None else [pool[row] for row in chosen]
+
+    changes = [view.condition or ORIGINAL for view in every[: len(stimuli)]]
+    index = pd.MultiIndex.from_arrays([stimuli, changes], names=["stimulus", "condition"])
+    rows = np.flatnonzero(~index.duplicated() | (np.arange(len(index)) < len(table)))
+    source = extraction.Source(member, rows, sample)
+    job = extraction.Extraction(every, [source])
     job.run()
-    return pd.DataFrame(job.features(source), pd.Index(table["stimulus"]), copy=False)
+    labels = index.get_level_values(0) if set(changes) == {ORIGINAL} else index
+    found = pd.DataFrame(job.features(source), labels[rows], copy=False)
+    if not source.model.__sklearn_is_fitted__():  # All the features came from the cache.
+        extraction.learn([source])
+    if source.model.vocabulary_id:
+        found.columns = pd.Index(source.model.get_feature_names_out())
+        found.attrs["vocabulary"] = source.model.vocabulary_id
+    return found
 
 
 def estimate_seconds(
-    models: Models, jobs: Iterable[tuple[ImageSet, Protocol, ImageSet | None]], **options: Any
+    models: Models,
+    jobs: Iterable[tuple[ImageSet, Protocol, ImageSet | None]],
+    *,
+    seed: int = 0,
+    C: float | None = None,
+    vocabulary: Pictures | None = None,
+    geo_maps: Maps = "estimate",
 ) -> float:
     """Roughly how long `choices` will take here for all the jobs, given what is cached already.
 
     This checks every image, learns the vocabularies, and times the models on a few images.
     """
     counted: set[str] = set()
-    readouts = (
-        Experiment(models, images, protocol, tests=tests, **options).readout
-        for images, protocol, tests in jobs
-    )
-    return (
-        sum(each.extraction.seconds(counted) + each.seconds() for each in readouts) / work.cores()
-    )
+    seconds = 0.0
+    for images, protocol, tests in jobs:
+        readout = Experiment(
+            models,
+            images,
+            protocol,
+            tests=tests,
+            seed=seed,
+            C=C,
+            vocabulary=vocabulary,
+            geo_maps=geo_maps,
+        ).readout
+        seconds += readout.extraction.seconds(counted) + readout.seconds()
+    return seconds / work.cores()
 
 
-def geo_source(images: StrPath, maps: str | None) -> Maps:
-    """The geo models' `maps`, from "estimate", "position" or a folder laid out like `images`."""
-    if maps is None or maps in ("estimate", "position"):
-        return maps or "estimate"
+def geo_source(images: Pictures | pd.DataFrame, maps: Maps | StrPath | None) -> Maps:
+    """The geo models' `maps`, where a folder of them is laid out like `images`."""
+    if maps is None:
+        return "estimate"
+    if isinstance(maps, SuppliedMaps) or (
+        isinstance(maps, str) and maps in ("estimate", "position")
+    ):
+        return maps
+    if not isinstance(images, str | Path) or not Path(maps).is_dir():
+        raise InputError(
+            f"{option('geo_maps')} must be 'estimate', 'position', or a folder laid out like the "
+            f"folder of images, not '{maps}'."
+        )
     return SuppliedMaps(Path(images).parent if Path(images).is_file() else images, maps)
 
 
@@ -229,7 +306,9 @@ def image_table(images: ImageSet) -> pd.DataFrame:
 
 def _readout(
     observers: dict[str, list[Descriptor]], plan: plans.Plan, C: float | None, seed: int
-) -> Readout:
+) -> "Readout":
+    from seealike.models.classify.readout import Readout  # Loads Numba.
+
     if C is not None and not 0 < C < math.inf:
-        raise InputError(f"C must be a positive number, not {C}.")
+        raise InputError(f"{option('C')} must be a positive number, not {C}.")
     return Readout(observers, plan.views, plan.samples, plan.fits, C, seed)

@@ -1,28 +1,20 @@
 """From image tables and a protocol to the fits that answer every image without having met it."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from seealike.analysis.protocols import Design, Protocol, Split, Whole, vocabulary_samples
 from seealike.errors import InputError, first_few
-from seealike.files import StrPath
 from seealike.models._numeric.arrays import Indices
-from seealike.models.classify.readout import Fit
+from seealike.models.classify.folds import Fit
 from seealike.models.descriptors.base import LEARNING_IMAGES
-from seealike.models.features import cache
-from seealike.models.features.extraction import View, fingerprints
-from seealike.stimuli import conditions, duplicates
-from seealike.stimuli.sets import find_images
-
-Pictures = StrPath | Sequence[StrPath]
-"""A folder, or paths."""
+from seealike.models.features import cache, extraction
+from seealike.models.features.extraction import View
+from seealike.stimuli import duplicates
+from seealike.stimuli.sets import Pictures, list_pictures
 
 _LOOKALIKES = 6
 """So many different images that match each other and fill most of a class are its design (gratings
@@ -63,16 +55,12 @@ def plan(
     if tests.empty:
         raise InputError("There are no images to test on.")
     sources = tests["source"].fillna(tests["path"]) if "source" in tests else tests["path"]
-    tables = [
-        images,
-        tests,
-        listed(list(sources)),
-        listed([] if vocabulary is None else vocabulary),
-    ]
+    tables = [images, tests, list_pictures(list(sources)), vocabulary_table(vocabulary, images)]
     views = views_of(tables, framed)
     first_test, first_source, first_extra, _ = np.cumsum([len(table) for table in tables])
     variants = np.arange(first_test, first_source), np.arange(first_source, first_extra)
-    groups, notes = _groups(views, classes, list(names), variants)
+    copies, notes = _copies(views, classes, list(names), variants)
+    groups = duplicates.joined(copies, _same_object([images, tests]))
     own, test_groups = groups[:first_test], groups[first_test:first_source]
 
     membership = np.full(first_test, -1)
@@ -112,40 +100,46 @@ def plan(
         [fit._replace(test=rows[fit.test]) for fit in fits],
         tested,
         numbers,
-        duplicates.sets(images["stimulus"], own),
+        duplicates.sets(images["stimulus"], copies[:first_test]),
         notes,
     )
 
 
-def listed(pictures: Pictures) -> pd.DataFrame:
-    """A table of `stimulus` and `path`."""
-    if isinstance(pictures, str | os.PathLike):
-        return pd.DataFrame(find_images(pictures).items(), columns=["stimulus", "path"])
-    paths = [Path(path) for path in pictures]
-    return pd.DataFrame({"stimulus": [path.as_posix() for path in paths], "path": paths})
-
-
 def views_of(tables: Sequence[pd.DataFrame], framed: bool = False) -> list[View]:
     """A view for each row. `transform`, or else `condition`, says what is done to the image."""
-    rows: list[tuple[StrPath, str]] = []
+    images, changes = [], []
     for table in tables:
-        done = table.reindex(columns=["transform", "condition"]).astype(object)
-        steps = done["transform"].fillna(done["condition"]).fillna("")
-        steps = steps.replace(conditions.ORIGINAL, "")
-        rows += zip(table["path"], steps, strict=True)
-    for condition in {condition for _, condition in rows}:
-        conditions.steps(condition)
-    paths = {path: Path(path).absolute() for path in dict.fromkeys(path for path, _ in rows)}
-    hashes = dict(zip(paths, cache.content_hashes(list(paths)), strict=True))
-    return [View(paths[path], hashes[path], done, framed) for path, done in rows]
+        images += list(table["path"])
+        changes += changes_of(table)
+    return extraction.views(images, changes, framed)
 
 
-def _groups(
+def changes_of(table: pd.DataFrame) -> list[str]:
+    done = table.reindex(columns=["transform", "condition"]).astype(object)
+    return list(done["transform"].fillna(done["condition"]).fillna(""))
+
+
+def vocabulary_table(vocabulary: Pictures | None, images: pd.DataFrame) -> pd.DataFrame:
+    """The pictures to learn words from, changed as all the training `images` are."""
+    changes = set(changes_of(images))
+    table = list_pictures([] if vocabulary is None else vocabulary)
+    return table.assign(transform=changes.pop() if len(changes) == 1 else "")
+
+
+def _same_object(tables: Sequence[pd.DataFrame]) -> list[tuple[int, int]]:
+    """Pairs of the tables' rows, counted through, that have the same `object`."""
+    objects = pd.concat(table.reindex(columns=["object"]).astype("str") for table in tables)
+    first: dict[str, int] = {}
+    named = enumerate(objects["object"].fillna(""))
+    return [(row, first.setdefault(name, row)) for row, name in named if name]
+
+
+def _copies(
     views: Sequence[View], classes: Indices, names: Sequence[str], variants: tuple[Indices, Indices]
 ) -> tuple[Indices, list[str]]:
     """Each view's group: duplicates are joined, and so is each variant with its source."""
-    prints = fingerprints(views)
-    same, alike = duplicates.identical(prints), duplicates.near_identical(prints)
+    prints = extraction.fingerprints(views)
+    same, alike = duplicates.identical(prints), cache.groups_of(prints)
     notes = []
     counts = pd.DataFrame({"class": classes, "alike": alike[: len(classes)]})
     counts = counts[same[: len(classes)] == np.arange(len(classes))]
@@ -157,9 +151,7 @@ def _groups(
                 f"{count} of the images of {names[label]} are nearly identical. They could not all "
                 "stay on one side of a split, so only exact copies among them were kept together."
             )
-    starts, ends = np.r_[np.arange(len(views)), variants[0]], np.r_[alike, variants[1]]
-    links = coo_array((np.ones(len(starts)), (starts, ends)), shape=(len(views),) * 2)
-    return connected_components(links, directed=False)[1].astype(np.intp), notes
+    return duplicates.joined(alike, zip(*variants, strict=True)), notes
 
 
 def _check(design: Design, splits: Sequence[Split], protocol: Protocol) -> None:
@@ -173,8 +165,8 @@ def _check(design: Design, splits: Sequence[Split], protocol: Protocol) -> None:
         reason = "none is left" if isinstance(protocol, Whole) else "a class needs two or more"
         raise InputError(
             f"Too few different pictures of {first_few(sorted(untrained))}: no image is both "
-            "trained "
-            f"and tested on, duplicates count as one, and {reason}."
+            "trained and tested on, copies (mirror images too) and views of one object count as "
+            f"one, and {reason}."
         )
     if not any(len(test) for _, test in splits):
-        raise InputError("No image is left to test on, since duplicates count as one picture.")
+        raise InputError("No image is left to test on, since copies and objects count as one.")

@@ -5,6 +5,8 @@ import click
 
 from seealike.cli import _models
 
+_WRITER = "a file of features"
+
 
 @click.command("features")
 @click.argument("images", type=click.Path(exists=True, path_type=Path))
@@ -13,23 +15,33 @@ from seealike.cli import _models
     "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="An .npz file."
 )
 @_models.condition_option
+@click.option(
+    "--test-conditions",
+    metavar="NAMES",
+    default="",
+    help="Also save features of images changed in these ways, such as rotate90,scale0.5.",
+)
 @_models.seed_option
 @_models.vocabulary_option
 @_models.geo_maps_option
 @_models.scheduler_option
-def command(
-    images: Path, model: str, out: Path, geo_maps: str | None, scheduler: str | None, **options: Any
-) -> None:
+def command(images: Path, model: str, out: Path, scheduler: str | None, **options: Any) -> None:
     """Save one model's features for a folder or list of images."""
-    from seealike import work
+    from seealike import files, work
     from seealike.analysis import observers
-    from seealike.models.features.own import save_features
+    from seealike.errors import plural
+    from seealike.models.features.stored import save_features
 
     if out.suffix.lower() != ".npz":
         raise click.BadParameter("The file's name must end in .npz.", param_hint="--out")
-    out.parent.mkdir(parents=True, exist_ok=True)
+    files.check_output(out, _WRITER)
     with work.cluster(scheduler):
-        maps = observers.geo_source(images, geo_maps)
-        table = observers.features(model, images, geo_maps=maps, **options)
-    save_features(table, out)
-    click.echo(f"{len(table):,} images x {table.shape[1]:,} features: {out}")
+        table = observers.features(model, images, **options)
+    with files.output_file(out, _WRITER) as scratch:
+        save_features(table, scratch)
+    click.echo(f"{plural(len(table), 'image')} x {plural(table.shape[1], 'feature')}: {out}")
+    if vocabulary := table.attrs.get("vocabulary"):
+        click.echo(
+            f"These count the words of vocabulary {vocabulary}, and cannot be compared with those "
+            f"of another. For other images, add --vocabulary {options['vocabulary'] or images}."
+        )

@@ -3,6 +3,7 @@
 import importlib
 import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from seealike.errors import InputError, suggestion
@@ -30,11 +31,41 @@ def expand(names: str | Iterable[str]) -> list[str]:
 
 
 def get(name: str, **settings: Any) -> "Descriptor":
-    """A new, unfitted model. Networks and users' own models have ":", "/" or ".npz" in the name."""
-    if re.search(r"[:/\\]|\.npz$", name):
-        from seealike.models import networks
+    """A new, unfitted model, which is a scikit-learn transformer from images to features.
 
-        return networks.get(name, **settings)
+    Parameters
+    ----------
+    name : one of `NAMES`, a network such as "timm/resnet18.a1_in1k", "file.py:function", or an
+        .npz or .npy file of features.
+    **settings : the model's scikit-learn parameters: `seed` for those that learn a vocabulary,
+        `maps` for the geo models, and `device` for networks.
+
+    Examples
+    --------
+    >>> hog = get("hog_pyr", seed=0).fit(train_paths)
+    >>> features = hog.transform(test_paths)
+    """
+    model = _made(name)
+    known = [key for key in model.get_params() if key != "name"]
+    if unknown := [key for key in settings if key not in known]:
+        raise InputError(f"{name} has no setting '{unknown[0]}'.{suggestion(unknown[0], known)}")
+    model.set_params(**settings)
+    return model
+
+
+def _made(name: str) -> "Descriptor":
+    if name.lower().endswith((".npz", ".npy")):
+        from seealike.models.features.stored import StoredFeatures
+
+        return StoredFeatures.from_file(name)
+    if ":" in name and not name.startswith(("timm:", "hf:")) and not Path(name).is_dir():
+        from seealike.models.features.functions import ImportedFunction
+
+        return ImportedFunction(name)
+    if re.search(r"[:/\\]", name):
+        from seealike.models.networks import Network
+
+        return Network(name)
     if name not in REGISTRY:
         if purpose := _NOT_DESCRIPTORS.get(name.partition("_")[0]):
             raise InputError(f"'{name}' is not a descriptor. {purpose}")
@@ -43,16 +74,12 @@ def get(name: str, **settings: Any) -> "Descriptor":
     module, class_name = REGISTRY[name].split(":")
     source = importlib.import_module(f"{__name__}.descriptors.{module}")
     model: Descriptor = getattr(source, class_name)()
-    known = model.get_params()
-    if unknown := [key for key in settings if key not in known]:
-        raise InputError(f"{name} has no setting '{unknown[0]}'.{suggestion(unknown[0], known)}")
-    model.set_params(**settings)
     return model
 
 
 def __getattr__(name: str) -> Any:
-    if name == "kernels":
-        return importlib.import_module(f"{__name__}.kernels")
+    if name in ("kernels", "catalogue", "boosting"):
+        return importlib.import_module(f"{__name__}.{name}")
     if name == "HeterogeneousBoost":
         return importlib.import_module(f"{__name__}.boosting").HeterogeneousBoost
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -19,9 +19,6 @@ from seealike.stimuli.decoding import MAX_PIXELS, ImageLike, Pixels, decode
 from seealike.stimuli.matching import match
 from seealike.stimuli.sets import find_images
 
-VERSION = 1
-"""Part of the key of anything cached from a condition. It rises when a step's pixels change."""
-
 ORIGINAL = "original"
 EDGE_MAPS = ("sobel", "prewitt", "roberts", "log", "canny", "mpb")
 EDGE_MAP_SIZE = 800
@@ -40,7 +37,18 @@ _EXAMPLES = (*_PLAIN, "rotate90", "scale0.5", "jumble6", *EDGE_MAPS)
 
 
 def apply(name: str, image: ImageLike, seed: int = 0) -> Pixels:
-    """The picture under the named condition. Edge maps are dark lines on white, like drawings."""
+    """The picture under the named condition. Edge maps are dark lines on white, like drawings.
+
+    Parameters
+    ----------
+    name : steps joined by `+`.
+    image : a path or a uint8 array.
+    seed : for steps that are random, such as `jumble6`.
+
+    Examples
+    --------
+    >>> pixels = apply("grey+rotate90", "scenes/coast/1.jpg")
+    """
     pixels = decode(image)
     for step, amount in steps(name):
         if step == "rotate":
@@ -63,6 +71,12 @@ def apply(name: str, image: ImageLike, seed: int = 0) -> Pixels:
 def steps(name: str) -> list[tuple[str, float]]:
     """A condition's steps and their amounts. An unknown name raises an InputError."""
     return [_step(part.strip().lower()) for part in name.split("+")]
+
+
+def spelling(name: str) -> str:
+    """One spelling for all the names of a condition, and "" for no change."""
+    changes = [(step, amount) for step, amount in steps(name) if step != ORIGINAL]
+    return "+".join(f"{step}{amount:.12g}" if step in _RANGES else step for step, amount in changes)
 
 
 def magnification(name: str) -> float:

@@ -1,4 +1,4 @@
-"""Finding copies of a picture: identical, resized, recompressed, retoned, grey or lightly cropped.
+"""Finding copies: identical, mirrored, resized, recompressed, retoned, grey or cropped.
 
 Each picture becomes a small thumbnail. Coarse layouts pick a few candidates for each picture, and
 the thumbnails' fine detail, once aligned, decides.
@@ -23,7 +23,8 @@ Groups = NDArray[np.intp]
 Fingerprint = tuple[NDArray[Any], ...]
 Name = TypeVar("Name")
 
-VERSION = 1
+OBJECT_SIDE = 128
+"""The size at which an object is cut out of its picture, to be a second form of it."""
 _SIDE = 32
 _COARSE = 8
 _CANDIDATES = 3
@@ -34,12 +35,18 @@ _FAINT = 2
 """Grey levels of contrast or colour below which a thumbnail shows only noise."""
 
 
-def fingerprint(pixels: Pixels) -> Fingerprint:
-    """A digest of the pixels, and an RGB thumbnail."""
+def fingerprint(pixels: Pixels, *other_forms: Pixels) -> Fingerprint:
+    """A digest of the pixels, and an RGB thumbnail of the picture and of each other form of it."""
     digest = hashlib.sha256(repr(pixels.shape).encode())
     digest.update(np.ascontiguousarray(pixels).data)
-    small = Image.fromarray(pixels).resize((_SIDE, _SIDE), Image.Resampling.BILINEAR, None, 3)
-    return np.frombuffer(digest.digest(), np.uint8), np.asarray(small.convert("RGB"))
+    thumbnails = (
+        Image.fromarray(form).resize((_SIDE, _SIDE), Image.Resampling.BILINEAR, None, 3)
+        for form in (pixels, *other_forms)
+    )
+    return (
+        np.frombuffer(digest.digest(), np.uint8),
+        *(np.asarray(each.convert("RGB")) for each in thumbnails),
+    )
 
 
 def identical(fingerprints: Iterable[Fingerprint]) -> Groups:
@@ -50,22 +57,29 @@ def identical(fingerprints: Iterable[Fingerprint]) -> Groups:
 
 
 def near_identical(fingerprints: Sequence[Fingerprint]) -> Groups:
-    """For each image, the index of the first that shows the same picture."""
+    """For each image, the index of the first that shows the same picture, in any of its forms."""
     same = identical(fingerprints)
     if not len(same):
         return same
-    distinct = np.unique(same)
-    thumbnails = [fingerprints[index][1] for index in distinct]
+    forms = [(index, form) for index in np.unique(same) for form in fingerprints[index][1:]]
+    owners, thumbnails = zip(*forms, strict=True)
+    layouts = np.array([_layout(each) for each in thumbnails])
     links = [
-        (distinct[one], distinct[other])
-        for one, other in _candidates(np.array([_layout(each) for each in thumbnails]))
-        if _same_picture(thumbnails[one], thumbnails[other])
+        (owners[one], owners[other])
+        for way in (1, -1)
+        for one, other in _candidates(layouts, way)
+        if owners[one] != owners[other]
+        and _same_picture(np.ascontiguousarray(thumbnails[one][:, ::way]), thumbnails[other])
     ]
-    ends = np.array([*links, *enumerate(same)]).T
-    graph = coo_array((np.ones(ends.shape[1]), (ends[0], ends[1])), shape=(len(same),) * 2)
+    return joined(same, links)
+
+
+def joined(groups: Groups, links: Iterable[tuple[int, int]]) -> Groups:
+    """The groups, after merging those of each linked pair of images."""
+    ends = np.array([*links, *enumerate(groups)]).T
+    graph = coo_array((np.ones(ends.shape[1]), (ends[0], ends[1])), shape=(len(groups),) * 2)
     component = connected_components(graph, directed=False)[1]
-    firsts: Groups = np.unique(component, return_index=True)[1][component]
-    return firsts
+    return np.asarray(np.unique(component, return_index=True)[1][component])
 
 
 def sets(names: Iterable[Name], groups: Groups) -> list[list[Name]]:
@@ -90,11 +104,12 @@ def _layout(thumbnail: Pixels) -> NDArray[Any]:
     return layout
 
 
-def _candidates(layouts: NDArray[Any]) -> Iterator[tuple[int, int]]:
-    """Each picture with the few earlier ones whose layout is most like its own."""
+def _candidates(layouts: NDArray[Any], way: int) -> Iterator[tuple[int, int]]:
+    """Each picture with the few earlier ones laid out most like it, or its mirror image (-1)."""
+    signs = np.resize(np.array([1, way], np.float32), _COARSE**2)  # Mirroring negates odd waves.
 
     def search(start: int) -> list[tuple[int, int]]:
-        likeness = layouts[start : start + _BLOCK] @ layouts[: start + _BLOCK].T
+        likeness = (layouts[start : start + _BLOCK] * signs) @ layouts[: start + _BLOCK].T
         likeness[:, start:] = np.tril(likeness[:, start:], -1)
         pairs = []
         for row in np.flatnonzero(likeness.max(axis=1) >= _LAYOUT_ALIKE):

@@ -3,13 +3,18 @@
 import os
 import re
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from seealike.errors import InputError, first_few
 from seealike.files import StrPath
+from seealike.stimuli.decoding import ImageLike
 from seealike.tables.sheets import read_sheet, respelled
+
+Pictures = StrPath | Sequence[ImageLike]
+"""A folder, a sheet, or a list of images."""
 
 SUFFIXES = frozenset(
     ".avif .bmp .gif .heic .jfif .jpe .jpeg .jpg .pbm .pgm .png .ppm .tif .tiff .webp".split()  # noqa: SIM905
@@ -32,6 +37,23 @@ def find_images(folder: StrPath) -> dict[str, Path]:
     return dict(sorted(found.items()))
 
 
+def list_pictures(pictures: Pictures | pd.DataFrame) -> pd.DataFrame:
+    """A table of at least `stimulus` and `path`. Arrays are named by their position."""
+    if isinstance(pictures, pd.DataFrame):
+        if lacking := [name for name in ("stimulus", "path") if name not in pictures]:
+            raise InputError(f"A table of images needs the column {first_few(lacking)}.")
+        return pictures.reset_index(drop=True)
+    if not isinstance(pictures, str | os.PathLike):
+        images = list(pictures)
+        paths = [Path(each) if isinstance(each, str | os.PathLike) else each for each in images]
+        names = [each.as_posix() if isinstance(each, Path) else n for n, each in enumerate(paths)]
+        return pd.DataFrame({"stimulus": names, "path": pd.Series(paths, dtype=object)})
+    if not Path(pictures).is_file():
+        return pd.DataFrame(find_images(pictures).items(), columns=["stimulus", "path"])
+    is_image = Path(pictures).suffix.lower() in SUFFIXES
+    return list_pictures([pictures]) if is_image else read_image_set(pictures)
+
+
 def table_name(name: str) -> str:
     """A file's name as a table can hold it. Bytes that are not UTF-8 are read as Latin-1."""
     text = re.sub("[\udc80-\udcff]", lambda byte: chr(ord(byte[0]) - 0xDC00), name)
@@ -42,7 +64,7 @@ def read_image_set(source: StrPath) -> pd.DataFrame:
     """An image set as a table of `stimulus`, `truth`, `group` and `path`.
 
     `source` is a folder with a subfolder for each class (deeper folders are groups), or a sheet
-    of `stimulus, truth[, group]` whose paths count from its own folder.
+    of `stimulus, truth[, group][, object]` whose paths count from its own folder.
     """
     table = (_listed_images if Path(source).is_file() else _filed_images)(Path(source))
     if odd := [name for key in ("truth", "group") for name in table[key][respelled(table[key])]]:
@@ -71,7 +93,8 @@ def endings(path: str) -> list[str]:
 
 def _listed_images(sheet: Path) -> pd.DataFrame:
     table = read_sheet(sheet, ["stimulus", "truth"])
-    table = table.reindex(columns=["stimulus", "truth", "group"], fill_value="")
+    columns = ["stimulus", "truth", "group", *table.columns.intersection(["object"])]
+    table = table.reindex(columns=columns, fill_value="")
     table["stimulus"] = table["stimulus"].str.replace("\\", "/")
     table["path"] = pd.Series([sheet.parent / name for name in table["stimulus"]], table.index)
     faults = {

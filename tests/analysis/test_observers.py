@@ -162,7 +162,7 @@ def test_a_features_file_is_a_model(folder, tmp_path, run):
     assert accuracy(observers.choices(str(path), folder))[str(path)] > 0.9
     with pytest.raises(InputError, match=r"no features for .*\(mirror\)"):
         observers.choices(str(path), folder, tests=images.assign(condition="mirror"))
-    with pytest.raises(InputError, match="matches both"):
+    with pytest.raises(InputError, match="no single row for"):
         observers.choices(str(path), folder, tests=tinted_set(tmp_path / "b", first_seed=100))
 
 

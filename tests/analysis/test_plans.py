@@ -104,3 +104,31 @@ def test_a_class_of_lookalikes_is_still_split_and_says_so(tmp_path):
 def test_impossible_designs_are_refused(images, rows, protocol, message):
     with pytest.raises(InputError, match=message):
         plans.plan(images[rows], images[rows], protocol)
+
+
+@pytest.mark.parametrize("protocol", [Folds(3), Halves(3), PerClass(4, 3)])
+def test_views_of_one_object_stay_on_one_side(tmp_path, protocol):
+    listed = read_image_set(tinted_set(tmp_path))[["stimulus", "truth"]]
+    listed["object"] = [f"thing{row // 3}" if row < 30 else "" for row in range(36)]
+    listed.to_csv(tmp_path / "list.csv", index=False)
+    images = read_image_set(tmp_path / "list.csv")
+    plan = plans.plan(images, images, protocol)
+    for fit, tested in zip(plan.fits, plan.tested, strict=True):
+        assert set(images["object"][fit.train]) & set(images["object"][tested]) <= {""}
+    assert plan.duplicates == []
+
+
+def test_a_mirror_image_is_held_out_with_its_original(tmp_path):
+    tinted_set(tmp_path, per_class=3)
+    Image.fromarray(np.array(Image.open(tmp_path / "red/00.png"))[:, ::-1]).save(
+        tmp_path / "red/m.jpg"
+    )
+    images = read_image_set(tmp_path)
+    assert plans.plan(images, images, Folds(2)).duplicates == [["red/00.png", "red/m.jpg"]]
+
+
+def test_a_separate_vocabulary_is_changed_as_the_training_images_are(images, tmp_path):
+    Image.fromarray(blotches(999)).save(tmp_path / "other.png")
+    grey = images.assign(transform="grey")
+    (sample,) = plans.plan(grey, grey, Folds(), vocabulary=tmp_path).samples
+    assert [view.condition for view in sample] == ["grey"]

@@ -27,23 +27,23 @@ def test_keys_see_all_of_an_array():
     assert len({cache.key(one), cache.key(other), cache.key(one.reshape(2, -1))}) == 3
 
 
-def test_results_follow_content_and_settings_not_names(tmp_path):
+def test_results_follow_content_not_names(tmp_path):
     calls = []
 
     def total(pixels):
         calls.append(1)
         return (pixels.sum(keepdims=True),)
 
-    def totals(path, settings):
-        return cache.cached_map(total, [path], settings, "")[0][0].item()
+    def totals(path):
+        return cache.cached_map(total, [path], "")[0][0].item()
 
     path = tmp_path / "a.png"
     Image.fromarray(blotches(0)).save(path)
-    assert totals(path, 1) == totals(path.rename(tmp_path / "b.png"), 1) == blotches(0).sum()
+    assert totals(path) == totals(path.rename(tmp_path / "b.png")) == blotches(0).sum()
     assert len(calls) == 1
     Image.fromarray(blotches(1)).save(path)
-    assert totals(path, 1) == totals(path, 2) == blotches(1).sum()
-    assert len(calls) == 3
+    assert totals(path) == totals(path) == blotches(1).sum()
+    assert len(calls) == 2
 
 
 def test_a_damaged_cache_says_what_to_do():

@@ -1,7 +1,8 @@
 """AdaBoost over colour, texture and shape (Zhang, Samaras & Zelinsky 2008)."""
 
 from seealike.models.boosting.classifier import VARIANTS, HeterogeneousBoost, Training
-from seealike.models.boosting.features import ObjectFeatures, describe, duplicate_groups
+from seealike.models.boosting.features import ObjectFeatures, describe
+from seealike.models.features.cache import duplicate_groups
 
 __all__ = [
     "VARIANTS",

@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from seealike.models._numeric.arrays import Floats
 from seealike.models.boosting import color, matching, shape, texture
@@ -18,8 +16,8 @@ from seealike.stimuli.framing import frame_object
 from seealike.work import in_threads, progress
 
 VERSION = 2
-"""Raise this when features or framing change: it keys the cache and guards saved models."""
-SIDE = 128
+"""Raise this when features or framing change: saved models hold features of their own."""
+SIDE = duplicates.OBJECT_SIDE
 """Objects are described at this size, low enough for every source to look equally sharp."""
 KINDS = ("color", "texture", "shape")
 _BATCH = 32
@@ -58,6 +56,10 @@ class ObjectFeatures:
     def blank(self) -> bool:
         return not len(self.contour)
 
+    @property
+    def fingerprint(self) -> duplicates.Fingerprint:
+        return self.digest, self.thumbnail, self.framed_thumbnail
+
     def places(self, name: str) -> Floats:
         """The x, y and width of each of `candidates`, as shares of the frame."""
         return np.asarray(getattr(self, f"{name}_places", [[0.5, 0.5, 1]]), np.float32)
@@ -78,13 +80,20 @@ Describable = ImageLike | ObjectFeatures
 
 
 def describe(images: Iterable[Describable]) -> list[ObjectFeatures]:
-    """The features of each picture, from the cache or computed on all cores."""
+    """The colour, texture and shape of each picture's object, cached on disk.
+
+    Parameters
+    ----------
+    images : paths or uint8 arrays. Features that were made already pass through.
+
+    Examples
+    --------
+    >>> objects = describe(paths)
+    >>> scores = [model.decision_function(objects) for model in (bears, butterflies)]
+    """
     items = list(images)
     pictures = [item for item in items if not isinstance(item, ObjectFeatures)]
-    settings = ("boost", VERSION, duplicates.VERSION)
-    found = iter(
-        cache.cached_map(_extract, pictures, settings, "Describing objects") if pictures else []
-    )
+    found = iter(cache.cached_map(_extract, pictures, "Describing objects") if pictures else [])
     return [
         item if isinstance(item, ObjectFeatures) else ObjectFeatures(*next(found)) for item in items
     ]
@@ -98,24 +107,8 @@ def _extract(pixels: Pixels) -> tuple[NDArray[Any], ...]:
         *texture.keypoints(framed),
         shape.whole_contexts(points, centre),
         *shape.local_contexts(points),
-        *duplicates.fingerprint(pixels),
-        duplicates.fingerprint(framed.pixels)[1],
+        *duplicates.fingerprint(pixels, framed.pixels),
     )
-
-
-def duplicate_groups(objects: Sequence[ObjectFeatures]) -> duplicates.Groups:
-    """For each object, the first that shows the same picture, even mirrored or framed anew."""
-    prints = [
-        (np.append(each.digest, form), np.ascontiguousarray(thumbnail))
-        for each in objects
-        for form, thumbnail in enumerate(
-            [each.thumbnail, each.framed_thumbnail, each.framed_thumbnail[:, ::-1]]
-        )
-    ]
-    links = np.arange(len(prints)) // 3, duplicates.near_identical(prints) // 3
-    graph = coo_array((np.ones(len(prints)), links), shape=(len(objects),) * 2)
-    component = connected_components(graph, directed=False)[1]
-    return np.asarray(np.unique(component, return_index=True)[1][component])
 
 
 def distances(candidates: dict[str, Floats], objects: Sequence[ObjectFeatures]) -> Floats:

@@ -13,10 +13,10 @@ from seealike.models.boosting.features import (
     KINDS,
     ObjectFeatures,
     distances,
-    duplicate_groups,
 )
 from seealike.models.boosting.rules import COLUMNS, Rules, Scores
 from seealike.models.boosting.stumps import SortedDistances
+from seealike.models.features.cache import duplicate_groups
 from seealike.work import parallel_map
 
 ROUNDS = 400

@@ -1,8 +1,21 @@
 """Dealing images into stratified folds, with all copies of a picture in one fold."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from seealike.models._numeric.arrays import Indices
+
+
+class Fit(NamedTuple):
+    """One training and test. `train` and `test` are rows of the views."""
+
+    train: Indices
+    classes: Indices
+    groups: Indices
+    test: Indices
+    vocabulary: int = 0
+    """Which sample the vocabularies come from. No test image is in it."""
 
 
 def deal(

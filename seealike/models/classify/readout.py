@@ -8,13 +8,11 @@ import numpy as np
 from seealike import work
 from seealike.models._numeric.arrays import Floats, Indices
 from seealike.models.classify import svm
+from seealike.models.classify.folds import Fit
 from seealike.models.classify.grams import Gram
 from seealike.models.descriptors.base import Descriptor, LearnedDescriptor
 from seealike.models.features import cache
 from seealike.models.features.extraction import Extraction, Source, View
-
-VERSION = 1
-"""Raise this when the same features would get other answers."""
 
 _KERNEL_SECONDS, _SVM_SECONDS = 1.5e-11, 4e-9
 """For each pair of images: with each feature, and with each class."""
@@ -22,17 +20,6 @@ _TEST_BLOCK = 2048
 _MOST_PAIRS_KEPT = 2**29
 _LARGE_TRAINING_SET = 4096
 """Beyond this, the cores share one fit instead of each holding a Gram matrix of its own."""
-
-
-class Fit(NamedTuple):
-    """One training and test. `train` and `test` are rows of the views."""
-
-    train: Indices
-    classes: Indices
-    groups: Indices
-    test: Indices
-    vocabulary: int = 0
-    """Which sample the vocabularies come from. No test image is in it."""
 
 
 class Answers(NamedTuple):
@@ -95,15 +82,13 @@ class Readout:
             for numbers in [[n] for n in range(len(samples))] if learns else [range(len(samples))]:
                 if served := [fit for fit in fits if fit.vocabulary in numbers]:
                     rows = np.unique(np.concatenate([np.r_[f.train, f.test] for f in served]))
-                    source = Source(model, samples[numbers[0]], rows)
+                    source = Source(model, rows, samples[numbers[0]])
                     self._served[source] = served
                     self._sources |= {(model, number): source for number in numbers}
         self.extraction = Extraction(views, list(self._served))
         keys = np.array(self.extraction.keys, "S32")
         self._fit_keys = [
-            cache.key(
-                VERSION, C, seed, keys[f.train], keys[f.test], f.classes, _renumbered(f.groups)
-            )
+            cache.key(C, seed, keys[f.train], keys[f.test], f.classes, _renumbered(f.groups))
             for f in fits
         ]
         self._combined = {m for models in observers.values() if len(models) > 1 for m in models}
@@ -156,7 +141,7 @@ class Readout:
         results = map(_classify, jobs) if in_turn else work.spread(_classify, jobs)
         for answers, task in zip(work.progress(results, label, len(tasks)), tasks, strict=True):
             self._answers[task] = answers
-            if all(source.lasting for source in self._sources_of(*task)):
+            if all(source.cached for source in self._sources_of(*task)):
                 numbers = np.array([answers.cost, answers.inner_accuracy])
                 cache.store({keys[task]: (answers.classes, answers.scores, numbers)})
 

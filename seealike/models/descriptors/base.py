@@ -13,6 +13,7 @@ from sklearn.exceptions import NotFittedError
 from seealike.errors import InputError
 from seealike.models._numeric.arrays import Floats
 from seealike.models.descriptors.picture import Picture
+from seealike.models.features import cache
 from seealike.stimuli.decoding import ImageLike
 from seealike.work import parallel_map
 
@@ -25,35 +26,84 @@ LEARNING_IMAGES = 200
 
 
 class Descriptor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Subclasses state the facts below and implement `describe`."""
+    """A scikit-learn transformer from images to features. `seealike.models.get` makes one.
+
+    Subclasses state the facts below and implement `describe`.
+    """
 
     name: str
     dimension: int
     kernel: Kernel
-    citation: str
+    citation = ""
+    summary = "the user's own descriptor"
+    """What the features are, as a phrase for a methods section."""
     departures: tuple[str, ...] = ()
     """Each way in which this differs from the original, as a sentence."""
     standardise = False
     """Whether a classifier should give each feature zero mean and unit variance first."""
     approximate = False
-    version = 1
-    """Raise this when the features change, so that cached ones are not used."""
+    portable = True
+    """Whether copies of the model may run in other processes of this machine."""
+    version: object = None
+    """A user's model is cached only if it sets this, and must change it when its features do."""
 
     def describe(self, picture: Picture) -> NDArray[Any]:
         """One image's `dimension` features. Called from several threads at once."""
         raise NotImplementedError
 
+    def prepare(self, picture: Picture) -> Any:
+        """The part of the work that is done for each picture, which `run` finishes."""
+        return self.describe(picture)
+
+    def run(self, inputs: Sequence[Any]) -> Iterable[Any]:
+        """The features of a batch of prepared pictures."""
+        return inputs
+
+    def identity(self) -> str | None:
+        """A hash of what the features depend on, beside our code. None forbids caching them."""
+        settings = self.get_params(), getattr(self, "state_", None), self.version
+        if type(self).__module__.startswith("seealike."):
+            return cache.digest(settings)
+        return None if self.version is None else cache.digest(settings, cache.code_of(type(self)))
+
     def fit(self, X: Iterable[ImageLike], y: object = None) -> Self:
-        """Learn whatever the model needs from paths or uint8 arrays. Labels are not used."""
+        """Learn the model's vocabulary, if it has one.
+
+        Parameters
+        ----------
+        X : paths, or grey or RGB uint8 arrays. At most 200 are used.
+        y : ignored.
+
+        Examples
+        --------
+        >>> hog = models.get("hog_pyr").fit(train_paths)
+        """
         fit_together([self], X)
         return self
 
     def transform(self, X: Iterable[ImageLike]) -> Floats:
-        """Images x `dimension` features."""
+        """Images x `dimension` features, computed in batches on every core.
+
+        Parameters
+        ----------
+        X : paths, or grey or RGB uint8 arrays. The features of a list of files are cached on disk.
+
+        Examples
+        --------
+        >>> models.get("gist").transform(["a.jpg", "b.jpg"]).shape
+        (2, 512)
+        """
         return transform_together([self], X)[0]
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
-        return np.array([f"{self.name}{index}" for index in range(self.dimension)], object)
+        """A name for each feature. Those of two vocabularies differ, as their meanings do."""
+        stem = f"{self.name}_{self.vocabulary_id}_" if self.vocabulary_id else self.name
+        return np.array([f"{stem}{index}" for index in range(self.dimension)], object)
+
+    @property
+    def vocabulary_id(self) -> str:
+        """Equal for fits that learned the same, whose features alone can be compared."""
+        return cache.digest(self.state_)[:8] if hasattr(self, "state_") else ""
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
@@ -86,7 +136,18 @@ class LearnedDescriptor(Descriptor):
 
 
 def fit_together(models: Iterable[Descriptor], images: Iterable[ImageLike]) -> None:
-    """Fit the models in one pass. Each learns what it would have learned alone."""
+    """Fit the models in one pass. Each learns what it would have learned alone.
+
+    Parameters
+    ----------
+    models : as `seealike.models.get` returns them.
+    images : paths or uint8 arrays.
+
+    Examples
+    --------
+    >>> every = [models.get(name) for name in models.NAMES]
+    >>> fit_together(every, train_paths)
+    """
     learners = [model for model in models if isinstance(model, LearnedDescriptor)]
     leaders = {(model.family, model.seed): model for model in learners}
     if not leaders:
@@ -116,24 +177,32 @@ def fit_together(models: Iterable[Descriptor], images: Iterable[ImageLike]) -> N
 
 
 def transform_together(models: Sequence[Descriptor], images: Iterable[ImageLike]) -> list[Floats]:
-    """Each model's features, decoding each image once and sharing work between the models."""
+    """Each model's features, decoding each image once and sharing work between the models.
+
+    Parameters
+    ----------
+    models : fitted models.
+    images : paths or uint8 arrays. The features of a list of files are cached on disk.
+
+    Examples
+    --------
+    >>> gist, lbp = transform_together([models.get("gist"), models.get("lbp")], paths)
+    """
+    from seealike.models.features import extraction  # It imports this module.
+
     for model in models:
         if not model.__sklearn_is_fitted__():
             raise NotFittedError(f"{model.name} learns from images: call fit before transform.")
     listed = _listed(images)
-    features = [np.empty((len(listed), model.dimension), np.float32) for model in models]
-
-    def describe(batch: range) -> None:
-        for index in batch:
-            picture = Picture(listed[index])
-            for model, table in zip(models, features, strict=True):
-                table[index] = model.describe(picture)
-
-    # Handing one image to a thread would cost as much as the quickest models do.
-    size = min(1 + len(listed) // 16, 1 + 16 // max(len(models), 1))
-    batches = [range(len(listed))[start : start + size] for start in range(0, len(listed), size)]
-    list(_each(describe, batches, "Describing images"))
-    return features
+    if not listed:
+        return [np.empty((0, getattr(model, "dimension", 0)), np.float32) for model in models]
+    # Hashing an array would take as long as the quickest models do.
+    files = all(isinstance(image, str | os.PathLike) for image in listed)
+    views = extraction.views(listed) if files else [extraction.View(each, "") for each in listed]
+    sources = [extraction.Source(model, np.arange(len(views)), cached=files) for model in models]
+    job = extraction.Extraction(views, sources)
+    job.run()
+    return [job.features(source) for source in sources]
 
 
 def _listed(images: Iterable[ImageLike]) -> list[ImageLike]:

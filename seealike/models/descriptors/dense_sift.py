@@ -27,6 +27,7 @@ class DenseSift(BagOfWords):
     """
 
     name = family = "dense_sift"
+    summary = "a histogram of visual words for colour SIFT on a dense grid"
     dimension = vocabulary_size = 300
     kernel = "intersection"
     citation = "Lowe 2004; Lazebnik, Schmid & Ponce 2006"

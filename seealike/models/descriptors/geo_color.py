@@ -29,6 +29,7 @@ class GeoColor(GeoDescriptor):
     """5 joint Lab histograms, in which a varies fastest, then b, then L. Each sums to 1."""
 
     name = "geo_color"
+    summary = "colour histograms of ground, porous, sky and vertical regions"
     dimension = 5 * BINS
     kernel = "additive_chi2"
     departures = (

@@ -14,6 +14,7 @@ class GeoMap(GeoDescriptor):
     """Mean probabilities. The row varies fastest, then the column, then the class."""
 
     name = "geo_map"
+    summary = "maps of ground, porous, sky and vertical regions on an 8 x 8 grid"
     dimension = 256
     kernel = "rbf"
 

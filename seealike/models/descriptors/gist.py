@@ -27,6 +27,7 @@ class Gist(Descriptor):
     """
 
     name = "gist"
+    summary = "the magnitudes of 32 Gabor filters, averaged on a 4 x 4 grid"
     dimension = 512
     kernel: Kernel = "exp_chi2"
     citation = "Oliva & Torralba 2001"

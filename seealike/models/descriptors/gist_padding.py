@@ -9,6 +9,9 @@ from seealike.models.descriptors.gist import SIDE, Gist
 
 class GistPadding(Gist):
     name = "gist_padding"
+    summary = (
+        "the magnitudes of 32 Gabor filters on the mirror-padded image, averaged on a 4 x 4 grid"
+    )
     kernel = "rbf"
     citation = "Oliva & Torralba 2001; Xiao, Hays, Ehinger, Oliva & Torralba 2010"
 

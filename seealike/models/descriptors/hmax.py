@@ -41,6 +41,7 @@ class Hmax(LearnedDescriptor):
     """
 
     name = "hmax"
+    summary = "the best matches of pooled Gabor responses to 4,096 stored patches"
     family = "hmax"
     dimension = 4096
     kernel = "rbf"

@@ -24,6 +24,7 @@ class Hog(BagOfWords):
     """A histogram of 300 words, each standing for four neighbouring cells (124 bytes)."""
 
     name = family = "hog"
+    summary = "a histogram of visual words for 2 x 2 cells of oriented gradients"
     dimension = vocabulary_size = 300
     kernel = "intersection"
     citation = "Dalal & Triggs 2005; Felzenszwalb, Girshick, McAllester & Ramanan 2010"

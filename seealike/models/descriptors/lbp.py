@@ -27,6 +27,7 @@ class Lbp(Descriptor):
     """The share of pixels with each uniform pattern, at radius 1."""
 
     name = "lbp"
+    summary = "a histogram of uniform local binary patterns"
     dimension = BINS
     kernel = "intersection"
     citation = "Ojala, Pietikäinen & Mäenpää 2002"

@@ -21,6 +21,7 @@ class Lbphf(Descriptor):
     the shares of all-dark, all-bright and non-uniform patterns."""
 
     name = "lbphf"
+    summary = "rotation-invariant Fourier magnitudes of local binary pattern histograms"
     dimension = 38
     kernel = "intersection"
     citation = "Ahonen, Matas, He & Pietikäinen 2009"

@@ -36,6 +36,7 @@ class LineHist(Descriptor):
     """200 angle bins, with horizontal in the middle, then 30 bins of the root of the length."""
 
     name = "line_hist"
+    summary = "histograms of the angles and lengths of straight lines"
     dimension = ANGLES + LENGTHS
     kernel = "intersection"
     citation = "Kosecka & Zhang 2002"

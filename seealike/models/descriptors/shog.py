@@ -26,6 +26,7 @@ class Shog(LearnedDescriptor):
     """A soft histogram of 500 words, each standing for 4 x 4 tiles x 4 orientations."""
 
     name = family = "shog"
+    summary = "a histogram of visual words for the orientations of strokes"
     dimension = 500
     kernel = "rbf"
     citation = "Eitz, Hays & Alexa 2012"

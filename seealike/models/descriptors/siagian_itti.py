@@ -33,6 +33,7 @@ class SiagianItti(Descriptor):
     """
 
     name = "siagian_itti"
+    summary = "orientation, colour and intensity maps, averaged on three grids"
     dimension = 714
     kernel = "rbf"
     standardise = True

@@ -43,10 +43,10 @@ class SparseSift(LearnedDescriptor):
     """Two histograms of 1,000 words, Hessian-affine first. Each sums to 1, unless empty."""
 
     name = family = "sparse_sift"
+    summary = "histograms of visual words for SIFT at Hessian-affine and maximally stable regions"
     dimension = len(DETECTORS) * WORDS
     kernel = "intersection"
     citation = "Sivic & Zisserman 2003"
-    version = 2
     departures = (
         OWN_VOCABULARY,
         "SUN calls closed programs; our Hessian-affine detector and OpenCV's MSER replace them, "

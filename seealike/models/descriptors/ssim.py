@@ -45,6 +45,7 @@ class Ssim(BagOfWords):
     """A histogram of 300 words, over 30-value descriptors taken every 4 pixels."""
 
     name = "ssim"
+    summary = "a histogram of visual words for local self-similarity"
     family = "ssim"
     dimension = vocabulary_size = 300
     kernel = "additive_chi2"

@@ -19,6 +19,7 @@ class Texton(BagOfWords):
     """A histogram of 512 words, over the 32 filter responses at every pixel."""
 
     name = "texton"
+    summary = "a histogram of textons from 32 oriented filters"
     family = "texton"
     dimension = vocabulary_size = 512
     kernel = "additive_chi2"

@@ -12,6 +12,7 @@ class TinyImage(Descriptor):
     """RGB values from 0 to 1. The row varies fastest, then the column, then the channel."""
 
     name = "tiny_image"
+    summary = "the RGB pixels of the image at 32 x 32"
     dimension = 3072
     kernel = "rbf"
     citation = "Torralba, Fergus & Freeman 2008"

@@ -1,20 +1,29 @@
-"""Results kept on disk between runs, under keys made from everything that they depend on.
+"""Results kept on disk between runs.
+
+One rule decides when an entry is stale: its key is made from the content of its inputs, its
+settings, and the source code that computed it. A user's own code may rest on what cannot be seen
+from here, such as a file of weights, so its results are kept only if it declares a `version`.
 
 The cache is one SQLite file, so an interrupted run leaves whole entries or none. Deleting it loses
 nothing but time.
 """
 
+import dataclasses
+import functools
 import hashlib
+import inspect
 import json
 import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
+import cv2
 import numpy as np
+import PIL
 import platformdirs
 from numpy.typing import NDArray
 
@@ -22,6 +31,7 @@ from seealike.errors import InputError
 from seealike.files import file_hash
 from seealike.stimuli import duplicates
 from seealike.stimuli.decoding import ImageLike, Pixels, decode
+from seealike.stimuli.framing import frame_object
 from seealike.work import in_threads, parallel_map
 
 Arrays = tuple[NDArray[Any], ...]
@@ -36,22 +46,45 @@ def folder() -> Path:
     return Path(os.environ.get("SEEALIKE_CACHE") or platformdirs.user_cache_dir("seealike"))
 
 
-def key(*parts: object) -> str:
-    """A key for plain values, whose `repr` is complete and stable, and for arrays."""
-    digest = hashlib.sha256()
+def digest(*parts: object) -> str:
+    """A hash of the content of arrays, files and plain values, and of collections of those."""
+    hashed = hashlib.sha256()
     for part in parts:
         if isinstance(part, np.ndarray) and part.dtype != object:
-            digest.update(f"{part.dtype}{part.shape}".encode())
-            digest.update(np.ascontiguousarray(part).data)
+            hashed.update(f"{part.dtype}{part.shape}".encode())
+            hashed.update(np.ascontiguousarray(part).data)
         else:
-            digest.update(repr(part.tolist() if isinstance(part, np.ndarray) else part).encode())
-        digest.update(b"\0")
-    return digest.hexdigest()[:32]
+            hashed.update(_text(part).encode())
+        hashed.update(b"\0")
+    return hashed.hexdigest()[:32]
+
+
+def key(*parts: object) -> str:
+    """The key of what this installation's models make of these inputs and settings."""
+    return digest(_installed_code(), *parts)
+
+
+def code_of(owner: Any) -> str:
+    """A hash of a function's or class's name and source, and of the rest of its file."""
+    parts: list[object] = [owner.__qualname__]
+    with suppress(OSError, TypeError):  # Built in, or typed at a prompt.
+        file = Path(inspect.getfile(owner))
+        parts.append(file if file.is_file() else inspect.getsource(owner))
+    return digest(*parts)
+
+
+def remembered(compute: Callable[..., Arrays], *arguments: object) -> Arrays:
+    """`compute(*arguments)`, kept until the arguments, its file or the models' code change."""
+    name = key(code_of(compute), *arguments)
+    if name not in (stored := load([name])):
+        stored[name] = compute(*arguments)
+        store(stored)
+    return stored[name]
 
 
 def content_hash(image: ImageLike) -> str:
     if not isinstance(image, str | os.PathLike):
-        return key(np.asarray(image))
+        return digest(np.asarray(image))
     try:
         return file_hash(image)
     except OSError as error:
@@ -106,16 +139,14 @@ def present(keys: Iterable[str]) -> set[str]:
 def cached_map(
     function: Callable[[Pixels], Arrays],
     images: Sequence[ImageLike],
-    settings: object,
     label: str,
     hashes: Sequence[str] | None = None,
 ) -> list[Arrays]:
     """`function(pixels)` for each image, computed on all cores unless the cache has it.
 
-    `settings` names the function and all that it depends on. One error names every image that
-    cannot be read.
+    One error names every image that cannot be read.
     """
-    prefix = key(settings)
+    prefix = key(code_of(function))
     keys = [prefix + each[:32] for each in hashes or content_hashes(images)]
     found = load(keys)
     missing = {name: image for name, image in zip(keys, images, strict=True) if name not in found}
@@ -148,16 +179,64 @@ def content_hashes(images: Sequence[ImageLike]) -> list[str]:
     return [each for part in hashed for each in part]
 
 
+class Fingerprinted(Protocol):
+    @property
+    def fingerprint(self) -> duplicates.Fingerprint: ...
+
+
 def fingerprints(
-    images: Sequence[ImageLike], hashes: Sequence[str] | None = None
+    images: Sequence[ImageLike], framed: bool = False, hashes: Sequence[str] | None = None
 ) -> list[duplicates.Fingerprint]:
-    settings = ("fingerprint", duplicates.VERSION)
-    return cached_map(duplicates.fingerprint, images, settings, "Checking images", hashes)
+    """What tells copies. With `framed`, also of each picture's object without its background."""
+    function = _with_object if framed else duplicates.fingerprint
+    return cached_map(function, images, "Checking images", hashes)
 
 
-def duplicate_groups(images: Sequence[ImageLike]) -> duplicates.Groups:
-    """`duplicates.near_identical`, without decoding images that were seen before."""
-    return duplicates.near_identical(fingerprints(images))
+def duplicate_groups(
+    pictures: Sequence[ImageLike | Fingerprinted], framed: bool = False
+) -> duplicates.Groups:
+    """For each picture, the first that is a copy of it: `duplicates.near_identical`, remembered.
+
+    With `framed`, the same object with other margins or another backdrop is a copy too. What
+    `boosting.describe` returns may stand for its pictures, which saves framing them again.
+    """
+    images: list[Any] = [each for each in pictures if not hasattr(each, "fingerprint")]
+    made = iter(fingerprints(images, framed))
+    prints = [getattr(each, "fingerprint", None) or next(made) for each in pictures]
+    return groups_of(prints)
+
+
+def groups_of(prints: Sequence[duplicates.Fingerprint]) -> duplicates.Groups:
+    return remembered(_near_identical, prints)[0]
+
+
+def _near_identical(prints: Sequence[duplicates.Fingerprint]) -> Arrays:
+    return (duplicates.near_identical(prints),)
+
+
+def _with_object(pixels: Pixels) -> duplicates.Fingerprint:
+    return duplicates.fingerprint(pixels, frame_object(pixels, duplicates.OBJECT_SIDE).pixels)
+
+
+def _text(part: Any) -> str:
+    if isinstance(part, Path) and part.is_file():
+        return file_hash(part)
+    if isinstance(part, Mapping):
+        return "{" + digest(*sorted(part.items(), key=lambda item: repr(item[0])))
+    if dataclasses.is_dataclass(part):
+        return _text(vars(part))
+    if isinstance(part, list | tuple):
+        return "[" + digest(*part)
+    if hasattr(part, "__array__"):  # A long one's `repr` leaves out the middle.
+        return _text(np.asarray(part).tolist())
+    return repr(part)
+
+
+@functools.cache
+def _installed_code() -> str:
+    package = Path(__file__).parents[2]
+    files = sorted([*package.glob("models/**/*.py"), *package.glob("stimuli/*.py")])
+    return digest(np.__version__, cv2.__version__, PIL.__version__, files)
 
 
 def _select(columns: str, keys: Iterable[str]) -> Iterator[Any]:
@@ -171,15 +250,15 @@ def _select(columns: str, keys: Iterable[str]) -> Iterator[Any]:
 
 @contextmanager
 def _database() -> Iterator[sqlite3.Connection]:
-    folder().mkdir(parents=True, exist_ok=True)
     try:
+        folder().mkdir(parents=True, exist_ok=True)
         # The default journal, unlike a write-ahead log, works in home folders on a network.
         with closing(sqlite3.connect(folder() / "cache.sqlite", timeout=600)) as database:
             database.execute(
                 "CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, layout, content)"
             )
             yield database
-    except sqlite3.Error as error:
+    except (sqlite3.Error, OSError) as error:
         raise _unusable(error) from None
 
 

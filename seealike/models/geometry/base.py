@@ -12,12 +12,10 @@ from seealike.models._numeric.compiled import compiled
 from seealike.models.descriptors.base import Descriptor
 from seealike.models.descriptors.picture import Picture
 from seealike.models.geometry import CLASSES, LIMIT, estimate
-from seealike.models.geometry.supplied import SuppliedMaps
+from seealike.models.geometry.supplied import Maps, SuppliedMaps
 
 BORDER = 4
 """The margin that geo_map and geo_texton ignore."""
-
-Source = str | SuppliedMaps
 
 _ESTIMATORS = {"estimate": estimate.from_appearance, "position": estimate.from_position}
 
@@ -31,7 +29,7 @@ class GeoDescriptor(Descriptor):
         "texture, not from Hoiem's trained classifier.",
     )
 
-    def __init__(self, maps: Source = "estimate") -> None:
+    def __init__(self, maps: Maps = "estimate") -> None:
         self.maps = maps
 
     @property
@@ -48,7 +46,7 @@ class GeoDescriptor(Descriptor):
         return picture.shared(_regions, self.maps)
 
 
-def _regions(picture: Picture, source: Source) -> Floats:
+def _regions(picture: Picture, source: Maps) -> Floats:
     pixels = picture.colour8(LIMIT)
     maps = _ESTIMATORS[source](pixels) if isinstance(source, str) else source(picture.pixels)
     smoothly = cv2.INTER_AREA if len(maps) > len(pixels) else cv2.INTER_LINEAR

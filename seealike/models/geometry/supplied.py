@@ -39,14 +39,14 @@ class SuppliedMaps:
         pairs = _pairs(images, maps)
 
         def identify(pair: tuple[ImageLike, MapLike]) -> tuple[str, str]:
-            return cache.key(decode(pair[0])), cache.key(_read(pair[1]))
+            return cache.digest(decode(pair[0])), cache.digest(_read(pair[1]))
 
         keys = list(parallel_map(identify, pairs, "Checking maps"))
         self._maps = {image: pair[1] for (image, _), pair in zip(keys, pairs, strict=True)}
-        self._digest = cache.key(sorted(dict(keys).items()))
+        self._digest = cache.digest(sorted(dict(keys).items()))
 
     def __call__(self, pixels: Pixels) -> Floats:
-        source = self._maps.get(cache.key(pixels))
+        source = self._maps.get(cache.digest(pixels))
         if source is None:
             raise InputError(
                 f"No map was supplied for an image of {pixels.shape[1]} x {len(pixels)} pixels. "
@@ -57,6 +57,10 @@ class SuppliedMaps:
     def __repr__(self) -> str:
         """Names the maps' content, so that cached features are never those of other maps."""
         return f"SuppliedMaps({self._digest})"
+
+
+Maps = str | SuppliedMaps
+"""Where the geo models' regions come from: "estimate", "position", or the user."""
 
 
 def _pairs(images: Any, maps: Any) -> list[tuple[ImageLike, MapLike]]:

@@ -4,7 +4,6 @@ import hashlib
 import threading
 from collections.abc import Callable, Sequence
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,19 +13,9 @@ from seealike.errors import InputError
 from seealike.models._numeric.arrays import Floats
 from seealike.models.descriptors.base import Descriptor
 from seealike.models.descriptors.picture import Picture
-from seealike.models.features import own
 
 _LONGEST_ASPECT = 8
 _loading = threading.Lock()
-
-
-def get(name: str, **settings: Any) -> Descriptor:
-    """The network, function or features file of this name."""
-    if name.lower().endswith(".npz"):
-        return own.FeaturesFile(name, **settings)
-    if ":" in name and not name.startswith(("timm:", "hf:")) and not Path(name).is_dir():
-        return own.Function(own.imported(name), name, **settings)
-    return Network(name, **settings)
 
 
 class Network(Descriptor):
@@ -38,7 +27,8 @@ class Network(Descriptor):
 
     kernel = "linear"
     standardise = True
-    citation = "See the model's card."
+    summary = "the pooled last layer of the pretrained network, after its own preprocessing"
+    portable = False  # One copy of the weights serves every thread.
 
     def __init__(self, name: str, device: str | None = None) -> None:
         self.name = name

@@ -1,0 +1,186 @@
+"""From the many ways of giving models to named observers, and what a report says of each."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+from numpy.typing import NDArray
+
+from seealike import models as registry
+from seealike.errors import InputError
+from seealike.files import StrPath
+from seealike.models.descriptors.base import Descriptor
+from seealike.models.features.functions import Function
+from seealike.models.features.stored import StoredFeatures
+from seealike.models.geometry.supplied import Maps
+from seealike.stimuli.decoding import Pixels
+from seealike.stimuli.sets import Pictures, list_pictures
+
+Model = StrPath | Descriptor | Callable[[Pixels], Any] | NDArray[Any] | pd.DataFrame
+"""A name or a file, a descriptor, a function from pixels to features, or the features."""
+Named = Mapping[str, Model | list[Descriptor]]
+Models = Model | Named | Iterable[Model | Named]
+"""One model, a list of them, or a dictionary whose keys name them. Commas may join names."""
+
+COMBINED = tuple(name for name in registry.NAMES if f"{name}_pyr" not in registry.NAMES)
+"""The members of `combined`: every built-in descriptor, as its pyramid where it has one."""
+
+_KERNELS = {
+    "intersection": "a histogram intersection kernel",
+    "additive_chi2": "an additive chi-square kernel",
+    "exp_chi2": "an exponential chi-square kernel",
+    "rbf": "a radial basis function kernel",
+    "linear": "a linear kernel",
+}
+_BOOSTED = {
+    "boost": "colour, texture and shape",
+    "boost_color": "colour",
+    "boost_texture": "texture",
+    "boost_shape": "shape",
+}
+
+
+def resolve(
+    models: Models,
+    seed: int = 0,
+    geo_maps: Maps = "estimate",
+    *,
+    images: Pictures | pd.DataFrame | None = None,
+) -> dict[str, list[Descriptor]]:
+    """Each observer's name, and the models whose kernels it adds. `gist+hog_pyr` has two.
+
+    The result may itself be given as `models`, so that files are loaded only once.
+
+    Parameters
+    ----------
+    models : names, files, descriptors, functions, arrays or DataFrames: one, a list, or a
+        dictionary whose keys become the observers' names.
+    seed : for the vocabularies of models given by name.
+    geo_maps : the regions of geo models given by name.
+    images : the image set whose sorted stimuli the rows of a bare array or .npy file follow.
+
+    Examples
+    --------
+    >>> list(resolve(["gist+lbp", {"mine": features}], images="scenes/"))
+    ['gist+lbp', 'mine']
+    """
+    made: dict[str, Descriptor] = {}
+
+    def built(member: Any, name: str) -> Descriptor:
+        if isinstance(member, str):
+            if member not in made:
+                made[member] = _by_name(member, seed, geo_maps)
+            return made[member]
+        if isinstance(member, Descriptor):
+            return member
+        if callable(member):
+            return Function(member, name)
+        return StoredFeatures.from_values(member, name)
+
+    observers: dict[str, list[Descriptor]] = {}
+    for name, members in _entries(models):
+        team = [built(member, name) for member in members]
+        if observers.setdefault(name, team) != team:
+            raise InputError(f"Two models are called '{name}'. A dictionary can name them apart.")
+    if not observers:
+        raise InputError("Name at least one model. `seealike models` lists them.")
+    for team in observers.values():
+        for model in team:
+            if isinstance(model, StoredFeatures) and images is not None:
+                model.follow(list_pictures(images))
+    return observers
+
+
+def names(models: Models) -> list[str]:
+    """The observers' names, with `all` spelled out. An unknown name raises an InputError."""
+    return list(resolve(models))
+
+
+def approximate(models: Models, geo_maps: Maps = "estimate") -> dict[str, bool]:
+    """For each observer, whether any of its models only approximates the published one.
+
+    Names that are not built in, such as those of a table's observers, are not looked up.
+    """
+
+    def is_approximate(member: Any) -> bool:
+        if isinstance(member, str) and member in registry.NAMES:
+            member = _by_name(member, 0, geo_maps)
+        return isinstance(member, Descriptor) and member.approximate
+
+    return {name: any(map(is_approximate, members)) for name, members in _entries(models)}
+
+
+def descriptions(models: Models, geo_maps: Maps = "estimate") -> dict[str, str]:
+    """For each observer, boosted ones too, a phrase with citations for a methods section."""
+    found = {}
+    for name, members in _entries(models):
+        if isinstance(members[0], str) and members[0] in _BOOSTED:
+            found[name] = (
+                f"AdaBoost over the {_BOOSTED[members[0]]} of each object "
+                "(after Zhang, Samaras & Zelinsky 2008)"
+            )
+            continue
+        team = [each for member in members for each in resolve({name: member}, 0, geo_maps)[name]]
+        if len(team) == 1:
+            features = " on standardised features" if team[0].standardise else ""
+            found[name] = f"{_phrase(team[0])}, with {_KERNELS[team[0].kernel]}{features}"
+        else:
+            found[name] = (
+                "a sum of kernels, weighted by their accuracy within the training set (after Xiao, "
+                "Hays, Ehinger, Oliva & Torralba 2010), of "
+                + "; ".join(f"{model.name}, {_phrase(model)}" for model in team)
+            )
+    return found
+
+
+def _phrase(model: Descriptor) -> str:
+    phrase = model.summary + (f" ({model.citation})" if model.citation else "")
+    if model.name in registry.NAMES and model.name.endswith("_pyr"):
+        phrase += ", in a three-level spatial pyramid (Lazebnik, Schmid & Ponce 2006)"
+    if model.approximate:
+        phrase += ", approximate in that simple rules find the regions, not the trained original"
+    return phrase
+
+
+def _by_name(name: str, seed: int, geo_maps: Maps) -> Descriptor:
+    model, shared = registry.get(name), {"seed": seed, "maps": geo_maps}
+    model.set_params(**{key: shared[key] for key in model.get_params() if key in shared})
+    return model
+
+
+def _entries(models: Any) -> Iterator[tuple[str, list[Any]]]:
+    """Each observer's name and members, with nothing loaded."""
+    if isinstance(models, Mapping):
+        for name, model in models.items():
+            if not isinstance(name, str) or not name.strip():
+                raise InputError(f"A model's name must be some text, not {name!r}.")
+            yield name.strip(), _members(model)
+    elif isinstance(models, str):
+        yield from ((name, _members(name)) for name in registry.expand(models))
+    elif isinstance(models, os.PathLike):
+        yield os.fspath(models), _members(models)
+    elif isinstance(models, Descriptor):
+        yield models.name, [models]
+    elif callable(models):
+        yield str(getattr(models, "__name__", type(models).__name__)), [models]
+    elif len(getattr(models, "shape", ())) > 1:
+        yield "features", [models]
+    elif isinstance(models, Iterable):
+        for model in models:
+            yield from _entries(model)
+    else:
+        raise InputError(
+            f"{models!r} is no model. Give a name, a function or an array of features."
+        )
+
+
+def _members(model: Any) -> list[Any]:
+    if isinstance(model, os.PathLike):
+        return [os.fspath(model)]
+    if isinstance(model, str):
+        parts = registry.expand(model.split("+"))
+        parts = [each for part in parts for each in (COMBINED if part == "combined" else [part])]
+        return list(dict.fromkeys(parts or [model]))
+    is_team = isinstance(model, list) and model and all(isinstance(m, Descriptor) for m in model)
+    return model if is_team else [model]
