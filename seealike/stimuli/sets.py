@@ -17,7 +17,8 @@ Pictures = StrPath | Sequence[ImageLike]
 """A folder, a sheet, or a list of images."""
 
 SUFFIXES = frozenset(
-    ".avif .bmp .gif .heic .jfif .jpe .jpeg .jpg .pbm .pgm .png .ppm .tif .tiff .webp".split()  # noqa: SIM905
+    f".{suffix}"
+    for suffix in "avif bmp gif heic heif hif jfif jpe jpeg jpg pbm pgm png ppm tif tiff webp".split()  # noqa: SIM905
 )
 
 
@@ -92,7 +93,7 @@ def endings(path: str) -> list[str]:
 
 
 def _listed_images(sheet: Path) -> pd.DataFrame:
-    table = read_sheet(sheet, ["stimulus", "truth"])
+    table = read_sheet(sheet, ["stimulus", "truth"], optional=["group", "object"])
     columns = ["stimulus", "truth", "group", *table.columns.intersection(["object"])]
     table = table.reindex(columns=columns, fill_value="")
     table["stimulus"] = table["stimulus"].str.replace("\\", "/")
