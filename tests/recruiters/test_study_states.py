@@ -99,6 +99,15 @@ def test_a_published_study_is_never_forgotten(desk):
     assert desk.campaign().ledger.committed() == 2800
 
 
+def test_someone_who_submitted_to_two_listings_is_approved_once(desk):
+    for again in (False, True):
+        desk.campaign().launch("Bears", LINK, places=2, again=again)
+        desk.work("ATWICE")
+    assert [len(desk.review().approve(["ATWICE"]).done) for _ in range(2)] == [1, 0]
+    review = desk.review()
+    assert "ATWICE (submitted twice" in still_waiting(review, review.approve().left)[1]
+
+
 def test_payment_without_review_is_announced(desk):
     days = "21 days" if desk.via == "prolific" else "7 days"
     desk.launch()
@@ -117,7 +126,7 @@ def test_a_finisher_who_timed_out_is_named_and_can_be_paid(desk):
     desk.fake.accept("ASLOW", "TIMED-OUT")
     assert "will not pay them" in said(desk) and "ASLOW (timed out)" in said(desk)
     desk.review().bonus({"ASLOW": 200}, "Your reward")
-    assert desk.paid() == [200]
+    assert desk.paid() == [200] and "ASLOW" not in said(desk)
 
 
 @only("prolific")

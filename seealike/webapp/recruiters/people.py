@@ -5,14 +5,14 @@ from datetime import UTC, datetime
 import pandas as pd
 from sqlalchemy import select
 
-from seealike.webapp.participation.records import observer
-from seealike.webapp.storage.tables import Identity, Run, db
+from seealike.webapp.participation.status import standings
+from seealike.webapp.storage.tables import Identity, db
 from seealike.webapp.study.site import Site
 
 COLUMNS = {
     "participant": "The run's name in the tables.",
     "person": "Their id at the recruiter. Empty with an open link and in the lab.",
-    "outcome": "completed, unfinished, incompatible or withdrawn.",
+    "outcome": "completed, unfinished, incompatible, full or withdrawn.",
     "code": "The run's own completion code.",
     "completed": "Whether they finished, and so are owed their pay, even if they then withdrew.",
     "usable": "Whether their answers count.",
@@ -23,20 +23,20 @@ COLUMNS = {
 
 def people(site: Site) -> pd.DataFrame:
     """One row for each person's run, with COLUMNS, indexed by the run's id."""
-    query = select(Run, Identity.person).outerjoin(Identity).order_by(Run.number)
-    found = db.session.execute(query.where(Run.design_id == site.design.id, Run.kind == "human"))
+    ids = select(Identity.run_id, Identity.person).filter_by(study_id=site.study_id)
+    runs, person_of = standings(site), dict(db.session.execute(ids).all())
     rows = {
         run.id: (
-            observer(run, site.study.name),
-            person or "",
-            run.outcome or "unfinished",
+            run.observer,
+            person_of.get(run.id) or "",
+            "unfinished" if run.status in ("in_progress", "dropped_out") else run.status,
             run.code,
             bool(run.code),
-            run.outcome == "completed" and run.holding,
+            run.category == "usable",
             _minute(run.joined_at),
             _minute(run.ended_at) if run.ended_at else "",
         )
-        for run, person in found
+        for run in runs
     }
     table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="run"), list(COLUMNS))
     return table.astype({"completed": bool, "usable": bool})

@@ -29,8 +29,7 @@ class Prolific(PayingRecruiter):
         session = ids["SESSION_ID"]
         if _PREVIEW_SESSION.fullmatch(session):
             # Every preview carries the researcher's own id, and each should start afresh.
-            person = f"preview:{session}"
-            return Arrival(person, ids, rehearsal=True, proof=session, excluded="Prolific preview")
+            return Arrival(f"preview:{session}", ids, rehearsal=True, proof=session)
         return Arrival(person=ids["PROLIFIC_PID"], ids=ids, proof=session)
 
     def _departure(self, ids: Mapping[str, str], outcome: Outcome, code: str) -> Departure:

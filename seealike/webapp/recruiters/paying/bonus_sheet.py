@@ -6,7 +6,7 @@ from pathlib import Path
 from seealike.errors import InputError
 from seealike.tables.sheets import numbers, read_sheet
 
-_TOTAL = re.compile(r"((grand|sub)[ -]?)?(totals?|sum)\b.*", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand|sub)[ -]?)?(totals?|sum)([\s:].*)?", re.IGNORECASE)
 # 2.00 is more likely two pounds than two pence, and 1.000 may be a thousand.
 _UNCLEAR = re.compile(r"[1-9][.,]0{2,}|.*%")
 

@@ -46,9 +46,14 @@ class Review:
         return int((self.people["usable"] & ~self.people["person"].isin(uncounted)).sum())
 
     def unpaid_finishers(self) -> list[Submission]:
-        """Those who finished the study, but whose submission lapsed or was returned."""
+        """Those whose submission lapsed or was returned, and whom no bonus has made up for it."""
         unpaid = self.finishers - self._people_with("working", "submitted", "approved", "rejected")
-        return list({row.person: row for row in self.submissions if row.person in unpaid}.values())
+        rewards = {listing.id: listing.reward_cents for listing in self.listings}
+        given: Counter[str] = Counter()
+        for entry in self.ledger.standing("bonus"):
+            given[entry.person] += entry.amount
+        rows = {row.person: row for row in self.submissions if row.person in unpaid}
+        return [row for row in rows.values() if given[row.person] < rewards[row.listing]]
 
     def approve(self, names: Collection[str] = ()) -> Reviewed:
         """Pay the named people, or else all who submitted and whose runs are complete."""
