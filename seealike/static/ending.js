@@ -1,42 +1,72 @@
-// The last page, and withdrawing.
+// The last page: how the run ended or why it cannot go on, and the way back to the recruiter.
 
+import { config } from "./config.js";
+import { element } from "./elements.js";
 import { forgetToken } from "./memory.js";
-import { button, byId, element, prose, sheet, text } from "./page.js";
+import { notice } from "./notices.js";
+import { actions, button, heading, sheet, showLast } from "./page.js";
+import { Refusal } from "./server.js";
+import { prose, text } from "./texts.js";
 
 /**
  * @typedef {{code: string | null, redirect: string | null, post_to: string | null,
  *   fields: Record<string, string>, ask_to_return: boolean, next_person: boolean}} Departure
  */
 
+/** The reasons that need not be the end, each with the text of its button. */
+const WAYS_ON = new Map([
+  ["failed", "try_again"],
+  ["paused", "try_again"],
+  ["unknown_run", "try_again"],
+  ["cannot_withdraw", "continue"],
+]);
+
+/** @param {import("./run.js").State} state */
+export function showEnding({ outcome, departure }) {
+  notice("refused", false);
+  const words = outcome === "completed" ? [heading("debrief_title"), prose("debrief")] : [prose(outcome)];
+  showLast(lastPage(words, departure));
+}
+
+/** @param {unknown} error */
+export function showFailure(error) {
+  const refusal = error instanceof Refusal && error.message in config.texts ? error : undefined;
+  if (!refusal) console.error(error);
+  const reason = refusal?.message ?? "failed";
+  const wayOn = WAYS_ON.get(reason);
+  const style = refusal?.departure?.redirect ? "" : "primary";
+  const buttons = wayOn ? [button(wayOn, () => location.reload(), style)] : [];
+  showLast(lastPage([prose(reason)], refusal?.departure, buttons));
+}
+
 /**
- * @param {string} outcome
- * @param {Departure} departure
+ * @param {Node[]} words
+ * @param {Partial<Departure>} departure
+ * @param {Node[]} otherButtons
  */
-export function lastPage(outcome, departure) {
-  const page =
-    outcome === "completed"
-      ? sheet(element("h1", {}, text("debrief_title")), prose("debrief"))
-      : sheet(prose(outcome));
+function lastPage(words, departure = {}, otherButtons = []) {
+  const page = sheet(...words);
   if (departure.code) {
     const code = element("output", { id: "code", dir: "ltr" }, departure.code);
     page.append(element("p", { class: "code" }, element("label", { for: "code" }, text("code")), code));
   }
   if (departure.ask_to_return) page.append(prose("ask_to_return"));
-  const actions = element("div", { class: "actions" });
+  const buttons = [];
   if (departure.redirect) {
     const link = { href: departure.redirect, class: "primary", rel: "noreferrer" };
-    actions.append(element("a", link, text("return")));
+    buttons.push(element("a", link, text("return")));
   }
   if (departure.post_to) {
     const form = element("form", { method: "post", action: departure.post_to });
-    for (const [name, value] of Object.entries(departure.fields)) {
+    for (const [name, value] of Object.entries(departure.fields ?? {})) {
       form.append(element("input", { type: "hidden", name, value }));
     }
     form.append(element("button", { class: "primary" }, text("submit")));
-    actions.append(form);
+    buttons.push(form);
   }
-  if (departure.next_person) actions.append(button("next_person", startAfresh));
-  if (actions.childElementCount) page.append(actions);
+  if (departure.next_person) buttons.push(button("next_person", startAfresh));
+  buttons.push(...otherButtons);
+  if (buttons.length) page.append(actions(...buttons));
   return page;
 }
 
@@ -44,24 +74,4 @@ function startAfresh() {
   forgetToken();
   history.replaceState(null, "", location.pathname + location.search);
   location.reload();
-}
-
-/** Show the Withdraw button, which asks before it acts. @param {() => void} withdraw */
-export function offerWithdrawal(withdraw) {
-  const offer = byId("withdraw");
-  offer.textContent = text("withdraw");
-  offer.hidden = false;
-  offer.onclick = () => {
-    const cancel = button("withdraw_no", () => dialog.close(), "");
-    const erase = button("withdraw_yes", () => dialog.close("erase"), "danger");
-    const actions = element("div", { class: "actions" }, cancel, erase);
-    const dialog = element("dialog", {}, prose("withdraw_question"), actions);
-    dialog.addEventListener("keydown", (event) => event.stopPropagation());
-    dialog.addEventListener("close", () => {
-      dialog.remove();
-      if (dialog.returnValue === "erase") withdraw();
-    });
-    document.body.append(dialog);
-    dialog.showModal();
-  };
 }

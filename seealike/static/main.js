@@ -1,71 +1,60 @@
 // From arrival to debrief.
 
-import { lastPage, offerWithdrawal } from "./ending.js";
-import { ownToken } from "./memory.js";
+import { arrive, arriveAgainIfUnattended, device } from "./arrival.js";
+import { config } from "./config.js";
+import { showEnding, showFailure } from "./ending.js";
 import * as outbox from "./outbox.js";
-import { ask, button, config, element, notice, prose, sheet, show, showLast } from "./page.js";
+import { sheet, show } from "./page.js";
+import { ignoreRepeatedPresses } from "./repeats.js";
 import { Incompatible, Run } from "./run.js";
-import { Refusal, persist, post } from "./server.js";
+import { Refusal, request } from "./server.js";
+import { fillEverywhere, prose } from "./texts.js";
+import { offerWithdrawal, withdraw } from "./withdrawal.js";
 
 /** @typedef {import("./run.js").State} State */
 
-const token = ownToken();
-const query = Object.fromEntries(new URLSearchParams(location.search));
-
-/** @param {string} path */
-function request(path, body = {}) {
-  return persist(() => post(token, path, body));
-}
-
-/** @param {boolean} mayJoin */
-function askConsent(mayJoin) {
-  const content = [element("h1", {}, document.title), prose("consent")];
-  return mayJoin ? ask(content, ["agree", "decline"]) : ask([...content, prose("accept_first")], []);
-}
-
-function device() {
-  return {
-    browser: navigator.userAgent.slice(0, 400),
-    screen_width: screen.width,
-    screen_height: screen.height,
-    pixel_ratio: devicePixelRatio,
-    touch: navigator.maxTouchPoints > 0,
-    webdriver: navigator.webdriver === true,
-  };
-}
-
-/** @returns {Promise<State>} */
-async function takePart() {
-  // Read before the visit: an answer that leaves the outbox meanwhile would be in neither list.
-  const unsent = outbox.unsentSteps(token);
-  outbox.flush();
-  let state = await request("visit", { query });
-  const resumed = !state.newcomer && !state.preview;
-  if (state.preview) notice("preview");
-  if (!resumed) {
-    if ((await askConsent(state.preview || state.mayJoin)) === "decline") {
-      return request("decline", { query });
-    }
-    show(sheet(prose("loading")));
-    if (!state.preview) {
-      state = await request("join", { query, wording: config.wording, device: device() });
-    }
+async function main() {
+  const arrival = await arrive();
+  const { token, state } = arrival;
+  const ended = state.outcome ? state : await untilEndedOrWithdrawn(arrival);
+  if (ended) {
+    showEnding(ended);
+    // On a shared computer, whoever opens a finished run may be someone else.
+    if (ended.outcome !== "completed" || (state.outcome && config.sharedComputer)) return;
+    await offerWithdrawal(token);
   }
-  if (state.outcome) return state;
-  offerWithdrawal(withdraw);
+  showEnding(await withdraw(token));
+}
+
+/**
+ * @param {import("./arrival.js").Arrival} arrival
+ * @returns {Promise<State | void>} Nothing, if the participant chose to withdraw.
+ */
+function untilEndedOrWithdrawn(arrival) {
+  const underway = new AbortController();
+  if (config.sharedComputer) arriveAgainIfUnattended(underway.signal);
+  return Promise.race([takePart(arrival), offerWithdrawal(arrival.token)]).finally(() => underway.abort());
+}
+
+/**
+ * @param {import("./arrival.js").Arrival} arrival
+ * @returns {Promise<State>}
+ */
+async function takePart({ token, state, resumed, unsent }) {
   const run = new Run(token, state, unsent);
-  if (resumed) run.note("resumed", run.owed()[0] ?? null, device());
+  const amongTrials = state.stage === "trials";
+  if (resumed) run.note("resumed", amongTrials ? (run.owed()[0] ?? null) : null, device());
   /** @type {import("./run.js").Task} */
-  const task = await import(`./tasks/${config.task}.js`);
+  const task = await import(`./tasks/${config.task}/index.js`);
+  fillEverywhere(task.blanks(run));
   try {
-    if (state.stage !== "trials") {
+    if (!amongTrials) {
       await task.introduce(run);
       await run.reach("trials");
     }
     return await complete(run, task);
   } catch (error) {
-    // Someone who has begun can go back to a screen that worked, so their run stays open.
-    if (error instanceof Incompatible && !run.answered.size) return request("end/incompatible");
+    if (error instanceof Incompatible) return end(run, "incompatible");
     throw error;
   }
 }
@@ -78,10 +67,8 @@ async function takePart() {
 async function complete(run, task) {
   for (;;) {
     if (run.owed().length) await task.perform(run);
-    show(sheet(prose("saving")));
-    await outbox.flush();
     try {
-      return await request("end/completed");
+      return await end(run, "completed");
     } catch (error) {
       if (!(error instanceof Refusal) || !error.missing.length) throw error;
       for (const step of error.missing) run.answered.delete(step);
@@ -89,34 +76,16 @@ async function complete(run, task) {
   }
 }
 
-async function withdraw() {
-  try {
-    const state = await request("end/withdrawn");
-    outbox.discard(token);
-    // Reloading ends whatever trial is under way. A preview has no stored state to reload into.
-    if (token.startsWith("preview.")) end(state);
-    else location.reload();
-  } catch (error) {
-    notice(error instanceof Refusal ? error.message : "failed");
-  }
+/**
+ * @param {Run} run
+ * @param {"completed" | "incompatible"} outcome
+ */
+async function end(run, outcome) {
+  show(sheet(prose("saving")));
+  await outbox.flush();
+  return request(run.token, `end/${outcome}`);
 }
 
-/** @param {State} state */
-function end(state) {
-  notice("refused", false);
-  showLast(lastPage(state.outcome, state.departure));
-  if (state.outcome === "completed") offerWithdrawal(withdraw);
-}
-
-/** @param {unknown} error */
-function explain(error) {
-  console.error(error);
-  const known = error instanceof Refusal && error.message in config.texts;
-  const reason = known ? error.message : error instanceof Incompatible ? "incompatible" : "failed";
-  const retry = element("div", { class: "actions" }, button("try_again", () => location.reload()));
-  const passing = ["failed", "paused", "unknown_run", "incompatible"].includes(reason);
-  showLast(sheet(prose(reason), passing ? retry : ""));
-}
-
+ignoreRepeatedPresses();
 addEventListener("hashchange", () => location.reload());
-takePart().then(end, explain);
+main().catch(showFailure);

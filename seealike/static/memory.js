@@ -1,6 +1,6 @@
 // What the browser remembers across reloads. Keys carry the study, so studies share nothing.
 
-import { config } from "./page.js";
+import { config } from "./config.js";
 
 /** A frame on another site may be denied storage, and a full disk refuses writes. */
 export class Memory {
@@ -57,9 +57,14 @@ export function randomKey(bytes) {
 
 const tokens = new Memory(config.sharedComputer ? "sessionStorage" : "localStorage", "token");
 
+/** The token in the address, as in a preview or a link that the researcher sent to resume a run. */
+export function linkedToken() {
+  return location.hash.match(/^#([\w.-]{32,400})$/)?.[1];
+}
+
 /** The token is made before joining, so a lost reply or a second tab cannot start a second run. */
 export function ownToken() {
-  const linked = location.hash.match(/^#([\w.-]{32,400})$/)?.[1];
+  const linked = linkedToken();
   if (linked) return linked;
   const token = tokens.get(config.person) ?? randomKey(24);
   tokens.set(config.person, token);

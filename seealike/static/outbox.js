@@ -1,10 +1,12 @@
-// Answers and events wait here, on disk where possible, until the server has acknowledged them.
+// Answers, events and withdrawals wait here, on disk where possible, until the server has acknowledged them.
 
 import { Memory, randomKey } from "./memory.js";
-import { notice } from "./page.js";
+import { notice } from "./notices.js";
 import { Refusal, pause, post } from "./server.js";
 
 /** @typedef {{token: string, path: string, body: any}} Letter */
+
+const WITHDRAWAL = "end/withdrawn";
 
 const kept = new Memory("localStorage", "outbox");
 
@@ -23,13 +25,29 @@ let sending;
  * @param {Letter} letter
  * @returns {Promise<any>}
  */
-export function send(letter) {
-  const key = `${Date.now()} ${randomKey(4)}`;
+export function send(letter, key = `${Date.now()} ${randomKey(4)}`) {
   kept.set(key, letter);
   return new Promise((settle) => {
     queue.push({ key, letter, settle });
     flush();
   });
+}
+
+/** From now on the run's other letters wait, and go only if this is refused. @param {string} token */
+export function sendWithdrawal(token) {
+  const key = withdrawalKey(token);
+  queue = queue.filter((item) => item.key !== key);
+  return send({ token, path: WITHDRAWAL, body: {} }, key);
+}
+
+/** Whether any tab has a withdrawal that the server has yet to take. @param {string} token */
+export function holdsWithdrawal(token) {
+  return Boolean(kept.get(withdrawalKey(token)));
+}
+
+/** @param {string} token */
+function withdrawalKey(token) {
+  return `withdrawal ${token}`;
 }
 
 /** Resolves once nothing is waiting. */
@@ -52,7 +70,7 @@ export function discard(token) {
 
 async function deliver() {
   for (let failures = 0; queue.length; ) {
-    const item = queue[0];
+    const item = nextToSend();
     const { token, path, body } = item.letter;
     const reply = await post(token, path, body).catch((error) =>
       error instanceof Refusal ? { refused: error.message } : undefined,
@@ -64,6 +82,7 @@ async function deliver() {
       notice("offline", false);
       // A server that does not know the run may be restored from a backup, so keep its answers.
       if (reply.refused !== "unknown_run") kept.remove(item.key);
+      if (path === WITHDRAWAL && !reply.refused) discard(token);
       item.settle(reply);
     } else if (place >= 0) {
       queue.push(item); // To the back, so that one bad letter cannot hold up the rest.
@@ -74,6 +93,11 @@ async function deliver() {
   sending = undefined;
 }
 
+function nextToSend() {
+  const withdrawal = (/** @type {string} */ token) => queue.find(({ key }) => key === withdrawalKey(token));
+  return queue.find((item) => (withdrawal(item.letter.token) ?? item) === item) ?? queue[0];
+}
+
 addEventListener("beforeunload", (event) => {
-  if (queue.some(({ letter }) => letter.path === "answer")) event.preventDefault();
+  if (queue.some(({ letter }) => letter.path !== "event")) event.preventDefault();
 });

@@ -1,55 +1,9 @@
-// The page's furniture: texts, elements, screens and notices.
+// The page's furniture: screens, buttons, questions and the progress bar.
 
-/**
- * @type {{study: string, task: string, wording: string, texts: Record<string, string>,
- *   sharedComputer: boolean, person: string}}
- */
-export const config = JSON.parse(byId("config").textContent ?? "");
+import { byId, element } from "./elements.js";
+import { prose, text } from "./texts.js";
 
-/** @typedef {Record<string, string | number>} Blanks */
-
-/** @param {string} id */
-export function byId(id) {
-  return /** @type {HTMLElement} */ (document.getElementById(id));
-}
-
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {Record<string, string>} attributes
- * @param {(Node | string)[]} children
- */
-export function element(tag, attributes = {}, ...children) {
-  const made = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  made.append(...children);
-  return made;
-}
-
-/**
- * One of the study's texts, formatted. What fills its blanks stays text.
- * @param {string} key
- * @param {Blanks} blanks
- */
-export function prose(key, blanks = {}) {
-  const block = element("div", { class: "prose" });
-  block.innerHTML = config.texts[key]; // The server made this from Markdown, with HTML escaped.
-  const walker = document.createTreeWalker(block, NodeFilter.SHOW_TEXT);
-  while (walker.nextNode()) {
-    const words = /** @type {Text} */ (walker.currentNode);
-    words.data = words.data.replace(/\{(\w+)\}/g, (blank, name) => String(blanks[name] ?? blank));
-  }
-  return block;
-}
-
-/**
- * One of the study's texts, plain.
- * @param {string} key
- * @param {Blanks} blanks
- */
-export function text(key, blanks = {}) {
-  return (prose(key, blanks).textContent ?? "").trim();
-}
+const screen = byId("screen");
 
 /**
  * @param {string} key
@@ -61,19 +15,9 @@ export function button(key, action, style = "primary") {
   return made;
 }
 
-const screen = byId("screen");
-
-/** @param {Node[]} content */
-export function show(...content) {
-  screen.replaceChildren(...content);
-  screen.focus({ preventScroll: true });
-  scrollTo(0, 0);
-}
-
-/** Show a last screen, which a trial that is still under way cannot replace. @param {Node} content */
-export function showLast(content) {
-  screen.replaceWith(element("main", {}, content));
-  byId("progress").hidden = byId("withdraw").hidden = true;
+/** @param {string} key */
+export function heading(key) {
+  return element("h1", {}, text(key));
 }
 
 /** @param {(Node | string)[]} content */
@@ -81,28 +25,68 @@ export function sheet(...content) {
   return element("section", { class: "sheet" }, ...content);
 }
 
+/** @param {Node[]} buttons */
+export function actions(...buttons) {
+  return element("div", { class: "actions" }, ...buttons);
+}
+
+/** @param {Node[]} content */
+export function show(...content) {
+  if (!screen.isConnected) return;
+  screen.replaceChildren(...content);
+  screen.focus({ preventScroll: true });
+  scrollTo(0, 0);
+}
+
+/** Show a last screen, which a trial that is still under way cannot replace. @param {Node} content */
+export function showLast(content) {
+  const last = element("main", { tabindex: "-1" }, content);
+  document.querySelector("main")?.replaceWith(last);
+  last.focus({ preventScroll: true });
+  scrollTo(0, 0);
+  byId("progress").hidden = byId("withdraw").hidden = true;
+  if (document.fullscreenElement) document.exitFullscreen().catch(() => {});
+}
+
 /**
  * Show a page to read, and wait for one of its buttons.
- * @param {Node[]} content
+ * @param {(Node | string)[]} content
  * @param {string[]} choices The keys of the buttons' texts. The first is the main one.
  * @returns {Promise<string>} The key chosen.
  */
 export function ask(content, choices = ["continue"]) {
   return new Promise((resolve) => {
     const buttons = choices.map((key, i) => button(key, () => resolve(key), i ? "" : "primary"));
-    show(sheet(...content, element("div", { class: "actions" }, ...buttons)));
+    show(sheet(...content, actions(...buttons)));
   });
 }
 
+/** The main button of the page that `ask` is showing. */
+export function mainButton() {
+  return /** @type {HTMLButtonElement} */ (screen.querySelector(".primary"));
+}
+
 /**
- * Show or hide a standing message.
- * @param {string} key
- * @param {boolean} shown
+ * Ask, over the page, before doing something that cannot be undone.
+ * @param {string} question The key of its text.
+ * @param {string} yes The key of the text on the button that goes ahead.
+ * @returns {Promise<boolean>}
  */
-export function notice(key, shown = true) {
-  const existing = document.getElementById(`notice-${key}`);
-  if (!shown) existing?.remove();
-  else if (!existing) byId("notices").append(element("p", { id: `notice-${key}` }, text(key)));
+export function confirmed(question, yes) {
+  const cancel = button("withdraw_no", () => dialog.close(), "");
+  const proceed = button(yes, () => dialog.close(yes), "danger");
+  const words = Object.assign(prose(question), { id: "dialog-question" });
+  const dialog = element("dialog", { "aria-labelledby": words.id }, words, actions(cancel, proceed));
+  dialog.addEventListener("keydown", (event) => event.stopPropagation());
+  document.body.append(dialog);
+  dialog.showModal();
+  dispatchEvent(new Event("covered"));
+  return new Promise((resolve) => {
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(dialog.returnValue === yes);
+    });
+  });
 }
 
 /**
@@ -110,6 +94,7 @@ export function notice(key, shown = true) {
  * @param {number} total
  */
 export function showProgress(current, total) {
+  if (!screen.isConnected) return;
   byId("progress").hidden = false;
   byId("count").textContent = text("progress", { done: Math.min(current, total), total });
   Object.assign(byId("progress").children[0], { max: total, value: current - 1 });

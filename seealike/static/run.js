@@ -1,9 +1,10 @@
 // One participant's run, as tasks see it.
 
 import { randomKey } from "./memory.js";
+import { notice } from "./notices.js";
 import * as outbox from "./outbox.js";
-import { notice, showProgress } from "./page.js";
-import { Refusal, persist, post } from "./server.js";
+import { showProgress } from "./page.js";
+import { Refusal, post, request } from "./server.js";
 
 /**
  * @typedef {object} State What the server says of a run.
@@ -13,18 +14,20 @@ import { Refusal, persist, post } from "./server.js";
  * @property {number} steps
  * @property {number[]} answered
  * @property {any} task
- * @property {boolean} [preview]
+ * @property {boolean} [preview] Nothing is stored.
+ * @property {boolean} [rehearsal] A recruiting site's own preview, which is stored apart from people.
  */
 
 /**
- * @typedef {object} Task What a module in tasks/ exports.
+ * @typedef {object} Task What tasks/NAME/index.js exports.
+ * @property {(run: Run) => import("./texts.js").Blanks} blanks What all its texts can use.
  * @property {(run: Run) => Promise<void>} introduce All that comes before the trials. It is
  *   skipped for someone who resumes among them.
  * @property {(run: Run) => Promise<void>} perform Save an answer to every step that is owed. It is
  *   called again if the server turns out to lack some.
  */
 
-/** Thrown by a task when this device cannot show the study. */
+/** Thrown by a task when this device cannot show the study, and the participant gives up. */
 export class Incompatible extends Error {}
 
 export class Run {
@@ -87,7 +90,7 @@ export class Run {
 
   /** @param {"instructions" | "examples" | "practice" | "trials"} stage */
   reach(stage) {
-    return persist(() => post(this.token, "stage", { stage }));
+    return request(this.token, "stage", { stage });
   }
 
   /** Another tab has been answering, so skip what it did. */

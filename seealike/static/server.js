@@ -1,15 +1,16 @@
 // Talking to the server over a connection that may come and go.
 
-import { notice } from "./page.js";
+import { notice } from "./notices.js";
 
 const SILENCE_MS = 20_000;
 
 /** The server understood and said no, so asking again would not help. */
 export class Refusal extends Error {
-  /** @param {{error: string, missing?: number[]}} body */
+  /** @param {{error: string, missing?: number[], departure?: import("./ending.js").Departure}} body */
   constructor(body) {
     super(body.error);
     this.missing = body.missing ?? [];
+    this.departure = body.departure;
   }
 }
 
@@ -36,6 +37,15 @@ export async function post(token, path, body) {
 }
 
 /**
+ * As many attempts as it takes.
+ * @param {string} token
+ * @param {string} path
+ */
+export function request(token, path, body = {}) {
+  return persist(() => post(token, path, body));
+}
+
+/**
  * Wait longer after each failure, but no longer than the network is down.
  * @param {number} failures
  * @returns {Promise<void>}
@@ -56,14 +66,17 @@ export function pause(failures) {
  * @template T
  * @param {() => Promise<T>} attempt
  */
-export async function persist(attempt) {
+async function persist(attempt) {
   for (let failures = 0; ; failures++) {
     try {
       const result = await attempt();
       if (failures > 1) notice("offline", false);
       return result;
     } catch (error) {
-      if (error instanceof Refusal) throw error;
+      if (error instanceof Refusal) {
+        notice("offline", false);
+        throw error;
+      }
       if (failures > 0) notice("offline");
       await pause(failures);
     }

@@ -76,8 +76,8 @@ _OCCASIONAL = {
     "withdraw_question": "Withdraw and erase all your answers? This cannot be undone.",
     "withdraw_yes": "Erase my answers",
     "withdraw_no": "Cancel",
-    "withdrawing": "Your withdrawal has not reached us yet. Please keep this page open, or open it "
-    "again later: we will keep trying.",
+    "withdrawing": "We are erasing your answers. If you are offline, please keep this page open, "
+    "or open it again later: we will keep trying.",
     "withdrawn": "You have withdrawn, and your answers have been erased.",
     "cannot_withdraw": "To erase your answers, use the browser where you began, or ask the "
     "researcher.",
@@ -90,7 +90,9 @@ _OCCASIONAL = {
     "the browser where you began, or ask the researcher.",
     "accept_first": "This is a preview. Accept the task to begin.",
     "preview": "Preview: nothing is stored.",
+    "rehearsal": "Preview: these answers do not count as data.",
     "no_script": "This study needs JavaScript. Please turn it on, or use another browser.",
+    "not_loaded": "The study did not load. Please check your connection, and reload this page.",
     "old_browser": "This browser is too old for the study. Please update it, or open the same link "
     "in a recent Chrome, Edge, Firefox or Safari.",
 }

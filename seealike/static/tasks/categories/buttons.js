@@ -1,6 +1,7 @@
 // Answering with a button for each class, or with its key.
 
-import { element } from "../../page.js";
+import { element } from "../../elements.js";
+import { namesOf } from "../../keys.js";
 
 /** @typedef {import("./types.js").Panel} Panel */
 
@@ -30,12 +31,10 @@ export class Buttons {
   /** @param {KeyboardEvent} event */
   keydown(event) {
     if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-    let place = this.keys.indexOf(event.key.toLowerCase());
-    // On a Greek or Cyrillic layout, say, go by the Latin letter that shares the key.
-    if (place < 0 && event.key > "~") place = this.keys.indexOf(event.code.slice(3).toLowerCase());
-    if (place < 0) return;
+    const key = namesOf(event).find((name) => this.keys.includes(name));
+    if (key === undefined) return;
     event.preventDefault();
-    const response = this.order[place];
+    const response = this.order[this.keys.indexOf(key)];
     this.onpress({ response, time: event.timeStamp, input: "key", trusted: event.isTrusted });
   }
 

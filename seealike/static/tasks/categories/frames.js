@@ -2,6 +2,8 @@
 
 /** @typedef {{image: number, blank: number, mask: number}} Flash  Milliseconds, or frames. */
 
+export const PHASES = /** @type {const} */ (["image", "blank", "mask"]);
+
 const FRAMES_MEASURED = 40;
 
 /** @returns {Promise<number>} The time at which the next frame begins. */
@@ -42,6 +44,17 @@ export function planFrames(ms, hertz) {
   const blank = ms.blank && Math.max(0, frames(ms.image + ms.blank) - image);
   const mask = ms.mask && Math.max(1, frames(ms.image + ms.blank + ms.mask) - image - blank);
   return { image, blank, mask };
+}
+
+/**
+ * Whether a flash strayed from its plan, by the rule that gives its row the flag `mistimed`.
+ * @param {{achieved: Flash, uncertain: boolean}} showing
+ * @param {Flash} ms
+ * @param {number} hertz
+ */
+export function isMistimed({ achieved, uncertain }, ms, hertz) {
+  const plan = planFrames(ms, hertz);
+  return uncertain || PHASES.some((phase) => Math.round((achieved[phase] * hertz) / 1000) !== plan[phase]);
 }
 
 /**

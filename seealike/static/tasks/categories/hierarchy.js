@@ -1,13 +1,11 @@
 // Answering among many classes, by going down through headings or by typing part of a name.
 
-import { element, text } from "../../page.js";
+import { element } from "../../elements.js";
+import { text } from "../../texts.js";
 import { onChoice } from "./buttons.js";
+import { entriesOf, find } from "./search.js";
 
 /** @typedef {import("./types.js").Panel} Panel */
-/** @typedef {{response: number, label: string, place: string[], name: string, words: string}} Entry */
-
-/** Letter case and accents do not count in a search. @param {string} words */
-const plain = (words) => words.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
 /** @implements {Panel} */
 export class Hierarchy {
@@ -18,12 +16,7 @@ export class Hierarchy {
 
   /** @param {import("./types.js").Choice[]} choices */
   constructor(choices) {
-    /** @type {Entry[]} */
-    this.entries = choices.flatMap(({ label, places }, response) =>
-      places.map((place) => {
-        return { response, label, place, name: plain(label), words: plain([label, ...place].join(" ")) };
-      }),
-    );
+    this.entries = entriesOf(choices);
     const search = text("search");
     this.search = element("input", { type: "search", placeholder: search, "aria-label": search });
     Object.assign(this.search, { autocomplete: "off", spellcheck: false });
@@ -46,10 +39,8 @@ export class Hierarchy {
     if (move) {
       event.preventDefault();
       stops[at + move]?.focus();
-    } else if (event.key === "Enter" && event.repeat) {
-      event.preventDefault();
     } else if (event.key === "Enter" && at === 0 && !event.isComposing) {
-      const [best] = this.#matches();
+      const { best } = find(this.entries, this.search.value);
       const press = { time: event.timeStamp, input: "key", trusted: event.isTrusted };
       if (best) this.onpress({ response: best.response, ...press });
     }
@@ -64,38 +55,24 @@ export class Hierarchy {
     if (matchMedia("(pointer: fine)").matches) this.search.focus({ preventScroll: true });
   }
 
-  /** The classes that hold every word typed, those whose own name fits best first. */
-  #matches() {
-    const typed = plain(this.search.value).trim();
-    if (!typed) return [];
-    const words = typed.split(/\s+/);
-    const fit = (/** @type {Entry} */ { name }) =>
-      [name === typed, name.startsWith(typed), name.includes(typed), true].indexOf(true);
-    return this.entries
-      .filter((entry) => words.every((word) => entry.words.includes(word)))
-      .sort((a, b) => fit(a) - fit(b))
-      .filter((entry, at, all) => all.findIndex((other) => other.response === entry.response) === at);
-  }
-
   #list() {
     const searching = this.search.value.trim() !== "";
     const path = searching ? [] : this.#path;
     const below = this.entries.filter(({ place }) => path.every((name, at) => place[at] === name));
     const headings = new Set(searching ? [] : below.flatMap(({ place }) => place[path.length] ?? []));
-    const classes = searching ? this.#matches() : below.filter(({ place }) => place.length === path.length);
+    const { matches, best } = find(this.entries, this.search.value);
+    const classes = searching ? matches : below.filter(({ place }) => place.length === path.length);
     this.trail.hidden = !path.length;
     this.trail.replaceChildren(
       ...[text("all_classes"), ...path].map((name, depth) => this.#heading(name, path.slice(0, depth))),
     );
-    this.options.classList.toggle("found", searching);
+    this.options.classList.toggle("found", best !== undefined);
     this.options.replaceChildren(
       ...[...headings].map((name) => this.#heading(name, [...path, name])),
       ...classes.map(({ response, label, place }) => {
         const where = searching ? element("small", {}, place.join(" › ")) : "";
         const button = element("button", { type: "button" }, element("span", {}, label), where);
         onChoice(button, response, (press) => this.onpress(press));
-        // The second click of a double click on a heading lands here, and is no choice.
-        button.addEventListener("click", (event) => event.detail > 1 && event.stopImmediatePropagation(), true);
         return button;
       }),
     );

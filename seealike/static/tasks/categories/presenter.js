@@ -1,6 +1,6 @@
 // Draws fixation, image, blank and mask on a canvas, each on its planned frame, and times them.
 
-import { nextFrame, planFrames, refreshRate } from "./frames.js";
+import { PHASES, nextFrame, planFrames, refreshRate } from "./frames.js";
 import { Receipts } from "./receipts.js";
 
 /** @typedef {import("./frames.js").Flash} Flash */
@@ -14,7 +14,6 @@ import { Receipts } from "./receipts.js";
 
 const STEADY_FRAMES = 4;
 const LONGEST_WAIT_MS = 500;
-const PHASES = /** @type {const} */ (["image", "blank", "mask"]);
 
 export class Presenter {
   /**
@@ -88,10 +87,10 @@ export class Presenter {
    * @param {{image: ImageBitmap, mask?: ImageBitmap, share: number}} pictures
    * @param {Flash & {fixation: number}} ms
    * @param {number} hertz
-   * @param {(onset: number) => void} began Called on the image's first frame.
-   * @returns {Promise<Showing>}
+   * @param {(onset: number) => boolean} begin Called on the image's first frame, which it can refuse.
+   * @returns {Promise<Showing | null>} Null if nothing but the cross was shown.
    */
-  async flash({ image, mask, share }, ms, hertz, began) {
+  async flash({ image, mask, share }, ms, hertz, begin) {
     const clock = new FrameClock(hertz);
     const plan = planFrames(ms, hertz);
     await clock.tick();
@@ -105,6 +104,7 @@ export class Presenter {
     );
 
     const onset = clock.time;
+    if (!begin(onset)) return null;
     const achieved = { fixation: onset - start, image: 0, blank: 0, mask: 0 };
     const droppedBefore = clock.dropped;
     const phases = PHASES.filter((phase) => plan[phase]);
@@ -120,7 +120,6 @@ export class Presenter {
       await clock.tick();
       doubts.push(clock.missedLast ? Promise.resolve(true) : overran);
     };
-    began(onset);
     let end = 0;
     for (const phase of phases) {
       const from = clock.time;

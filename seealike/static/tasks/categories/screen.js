@@ -1,15 +1,20 @@
-// What is known of the participant's screen: its refresh rate, its zoom and its physical size.
+// What is known of the participant's screen: its timing, its zoom, its size and how much of it we fill.
 
+import { COARSEST_STEP_MS, clockStep, wait } from "../../clock.js";
 import { Memory } from "../../memory.js";
-import { ask, element, prose, sheet, show, text } from "../../page.js";
+import { ask, confirmed, sheet, show } from "../../page.js";
 import { Incompatible } from "../../run.js";
+import { prose } from "../../texts.js";
+import { measureCard } from "./card.js";
 import { canShow, measureRefreshRate } from "./frames.js";
 
-const CARD_MM = { long: 85.6, short: 53.98 };
+const FULL_SCREEN_TRANSITION_MS = 700;
 
 export class Screen {
   /** Zero until measured. */
   hertz = 0;
+  /** Whether the page had the whole screen after it last asked. An iPhone never gives it. */
+  filled = false;
   #memory = new Memory("localStorage", "screen");
 
   /** @param {import("../../run.js").Run} run */
@@ -27,16 +32,45 @@ export class Screen {
     return this.known.display !== display();
   }
 
+  get leftFullScreen() {
+    return this.filled && !document.fullscreenElement;
+  }
+
+  /** The keys of the buttons that can mend a wrong size. */
+  get remedies() {
+    return this.design.size_degrees ? ["measure_again"] : [];
+  }
+
+  /** Ask for the whole screen, if the study wants it. Browsers grant it only just after a press. */
+  async fill() {
+    if (this.design.fullscreen && document.fullscreenEnabled && !document.fullscreenElement) {
+      try {
+        await document.documentElement.requestFullscreen();
+        await wait(FULL_SCREEN_TRANSITION_MS);
+      } catch {
+        // A browser or an embedding site may refuse, and the study goes on without.
+      }
+    }
+    this.filled = Boolean(document.fullscreenElement);
+  }
+
   /**
-   * Measure the refresh rate, until it suits the study or the participant gives up.
+   * Measure the clock and the refresh rate, until they suit the study or the participant gives up.
    * @param {number | null} step
    * @param {boolean} quietly Leave the page as it is, unless there is a problem.
    * @returns {Promise<boolean>} Whether the page was left as it was.
    */
-  async checkRefreshRate(step, quietly = false) {
+  async checkTiming(step, quietly = false) {
     const { flash } = this.design;
     if (!flash) return true;
     if (!quietly) show(sheet(prose("checking_screen")));
+    // Frame times from a coarse clock would give a wrong rate, and hide dropped frames.
+    const clockMs = clockStep();
+    if (clockMs > COARSEST_STEP_MS) {
+      this.run.note("coarse_clock", step, { clock_step_ms: clockMs });
+      await insist(prose("coarse_clock"));
+      return this.checkTiming(step);
+    }
     // A page that is still loading can draw slowly for a moment.
     for (let attempt = 0; attempt < 3; attempt++) {
       this.hertz = await measureRefreshRate();
@@ -48,7 +82,7 @@ export class Screen {
     }
     this.run.note("unsuitable_screen", step, { hertz: this.hertz });
     await insist(prose("slow_screen", { hertz: Math.round(this.hertz) }));
-    return this.checkRefreshRate(step);
+    return this.checkTiming(step);
   }
 
   /**
@@ -59,10 +93,12 @@ export class Screen {
     if (!this.changed) return;
     const again = this.known.display !== "";
     this.run.note(again ? "display_changed" : "display", step, JSON.parse(display()));
-    const pixelsPerMm = this.design.size_degrees ? await this.#measureCard(again) : 0;
-    if (pixelsPerMm) this.run.note("calibrated", step, { pixels_per_mm: pixelsPerMm });
-    this.known = { token: this.run.token, display: display(), pixelsPerMm };
-    this.#memory.set("last", this.known);
+    await this.#measure(step, again);
+  }
+
+  /** For someone who set the card wrongly. @param {number | null} step */
+  measureAgain(step) {
+    return this.changed ? this.checkSize(step) : this.#measure(step, false);
   }
 
   /** The longer side of an unscaled image, in CSS pixels. */
@@ -81,37 +117,31 @@ export class Screen {
     return this.known.pixelsPerMm * this.design.distance_cm * 10;
   }
 
-  /** @param {boolean} again */
-  async #measureCard(again) {
-    const range = { min: "1", max: "12", step: "0.01", value: "3" };
-    const slider = element("input", { type: "range", "aria-label": text("card_slider"), ...range });
-    const card = element("div", { class: "card" });
-    const draw = () => {
-      const sides = [CARD_MM.long, CARD_MM.short].map((mm) => `${mm * slider.valueAsNumber}px`);
-      [card.style.width, card.style.height] = innerWidth < 600 ? sides.reverse() : sides;
-    };
-    draw();
-    const done = ask([
-      element("h1", {}, text("card_title")),
-      ...(again ? [prose("card_again")] : []),
-      prose("card"),
-      element("div", { class: "calibration" }, slider, card),
-      prose("distance", { distance: this.design.distance_cm }),
-    ]);
-    const proceed = /** @type {HTMLButtonElement} */ (document.querySelector("#screen .primary"));
-    proceed.disabled = true;
-    slider.addEventListener("input", () => {
-      proceed.disabled = false;
-      draw();
-    });
-    await done;
-    return slider.valueAsNumber;
+  /**
+   * @param {number | null} step
+   * @param {boolean} displayChanged
+   */
+  async #measure(step, displayChanged) {
+    const { size_degrees: degrees, distance_cm: distance } = this.design;
+    const pixelsPerMm = degrees ? await measureCard(distance, displayChanged) : 0;
+    if (pixelsPerMm) this.run.note("calibrated", step, { pixels_per_mm: pixelsPerMm });
+    this.known = { token: this.run.token, display: display(), pixelsPerMm };
+    this.#memory.set("last", this.known);
   }
 }
 
-/** Explain what stands in the way, and wait for another try. @param {Node} problem */
-export async function insist(problem) {
-  if ((await ask([problem], ["try_again", "give_up"])) === "give_up") throw new Incompatible();
+/**
+ * Explain what stands in the way, and wait for another try, unless the participant gives up.
+ * @param {Node} problem
+ * @param {string[]} remedies The keys of further buttons.
+ * @returns {Promise<string>} The key of the button chosen.
+ */
+export async function insist(problem, remedies = []) {
+  for (;;) {
+    const choice = await ask([problem], ["try_again", ...remedies, "give_up"]);
+    if (choice !== "give_up") return choice;
+    if (await confirmed("give_up_question", "give_up")) throw new Incompatible();
+  }
 }
 
 /** What changes with the zoom or the screen, but not when a phone turns or a window is resized. */

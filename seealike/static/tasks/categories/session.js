@@ -1,131 +1,144 @@
 // The trials in turn, with the breaks, checks and records that go between them.
 
-import { Memory, randomKey } from "../../memory.js";
-import { ask, element, prose, showProgress, text } from "../../page.js";
+import { attending, watchForLapse } from "../../attention.js";
+import { wait } from "../../clock.js";
+import { element } from "../../elements.js";
+import { ask, heading, mainButton, showProgress } from "../../page.js";
+import { prose, text } from "../../texts.js";
 import { Buttons } from "./buttons.js";
 import { Pictures } from "./pictures.js";
 import { Screen, insist } from "./screen.js";
+import { Shown } from "./shown.js";
 import { Stage } from "./stage.js";
 
 const FEEDBACK_MS = { right: 700, wrong: 1500, too_slow: 1000 };
-const STAIRCASE_WAIT_MS = 2000;
+const REPLY_WAIT_MS = 2000;
 const TIMEOUTS_BEFORE_PAUSE = 3;
-
-/** @type {(ms: number) => Promise<void>} */
-const wait = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+/** The participant is told when so many of the latest flashes were mistimed. */
+const MISTIMED = { count: 6, among: 8 };
 
 export class Session {
-  #memory = new Memory("localStorage", "shown");
-  #page = randomKey(8);
-  #unfocused = false;
-  #fullscreen = false;
+  #announced = false;
   #timeouts = 0;
   #rateInDoubt = false;
+  /** @type {boolean[]} */
+  #latestMistimed = [];
 
   /** @param {import("../../run.js").Run} run */
   constructor(run) {
     this.run = run;
     /** @type {import("./types.js").Design} */
     this.design = run.task;
-    this.practice = this.design.trials.filter(({ truth }) => truth !== null).length;
+    this.practice = this.design.trials.filter(({ practice }) => practice).length;
     this.screen = new Screen(run);
     this.stage = new Stage(this.design);
+    this.shown = new Shown(run.token);
     this.pictures = new Pictures(this.design.trials.map(({ pictures }) => pictures));
     this.staircaseMs = this.design.staircase_ms;
-    /** A step that an earlier page may have shown, which this browser has no record of. */
-    this.suspect = -1;
     this.pictures.take(run.owed()[0] ?? 0);
-    addEventListener("blur", () => (this.#unfocused = true));
-    document.addEventListener("visibilitychange", () => (this.#unfocused = true));
   }
 
   /** For someone who comes back among the trials. */
   async resume() {
     const [step] = this.run.owed();
-    if (this.#memory.get("last")?.token !== this.run.token) this.suspect = step;
-    await this.screen.checkRefreshRate(step);
+    this.shown.resume(step);
+    await this.screen.checkTiming(step);
     await this.screen.checkSize(step);
   }
 
-  /**
-   * A page to rest on, with a reminder of the keys. Leaving it fills the screen.
-   * @param {string} key
-   * @param {Record<string, number>} blanks
-   */
-  async rest(key, blanks = {}) {
-    const done = ask(
-      [element("h1", {}, text(`${key}_title`)), prose(key, blanks), ...this.keyReminder()],
-      ["start"],
-    );
-    /** @type {HTMLElement} */ (document.querySelector("#screen .primary")).focus();
-    await done;
-    if (this.design.fullscreen && document.fullscreenEnabled && !document.fullscreenElement) {
-      // A browser or an embedding site may refuse, and the study goes on without.
-      await document.documentElement.requestFullscreen().then(() => wait(700), () => {});
-    }
-    this.#fullscreen = document.fullscreenElement !== null;
-    this.#timeouts = 0;
+  /** The page before the next part: the practice, or else the trials that count. */
+  async announce() {
+    const owed = this.run.owed();
+    const practice = owed.filter((step) => step < this.practice);
+    if (practice.length) await this.#rest("practice", { count: practice.length });
+    else await this.#rest("trials", { count: owed.length });
+    this.#announced = true;
   }
 
-  keyReminder() {
-    if (!this.design.keys.length) return [];
-    const { element: buttons } = new Buttons(this.design);
-    buttons.inert = true;
-    return [prose("how_keys"), buttons];
-  }
-
-  /** Run every step that is owed, up to but not including `end`. @param {number} end */
-  async runUntil(end) {
+  /** Run every step of the next part that is owed. */
+  async runPart() {
+    if (!this.#announced) await this.announce();
+    this.#announced = false;
     const { break_every: every, trials } = this.design;
     const total = trials.length - this.practice;
+    const end = this.run.owed()[0] < this.practice ? this.practice : trials.length;
     for (let step, rested = true; (step = this.run.owed()[0]) < end; rested = false) {
       const done = step - this.practice;
       if (done < 0) showProgress(step + 1, this.practice);
       else showProgress(done + 1, total);
-      if (!rested && done > 0 && done % every === 0) await this.rest("break", { done, total });
-      await this.#trial(step);
+      if (!rested && done > 0 && done % every === 0) await this.#rest("break", { done, total });
+      while (!(await this.#trial(step))) await this.#rest("pause");
     }
   }
 
-  /** @param {number} step */
+  /** The question, and the keys that answer it. */
+  reminder() {
+    const { question, keys } = this.design;
+    const asked = question ? [element("p", { class: "question" }, question)] : [];
+    if (!keys.length) return asked;
+    const { element: buttons } = new Buttons(this.design);
+    buttons.inert = true;
+    return [prose("how_keys"), ...asked, buttons];
+  }
+
+  /**
+   * A page to rest on. Leaving it fills the screen.
+   * @param {string} key
+   * @param {Record<string, number>} blanks
+   */
+  async #rest(key, blanks = {}) {
+    for (;;) {
+      const content = [heading(`${key}_title`), prose(key, blanks), ...this.reminder()];
+      const chosen = ask(content, ["start", ...this.screen.remedies]);
+      mainButton().focus({ preventScroll: true });
+      if ((await chosen) === "start") break;
+      await this.screen.measureAgain(this.run.owed()[0] ?? null);
+    }
+    await this.screen.fill();
+    this.#timeouts = 0;
+  }
+
+  /**
+   * @param {number} step
+   * @returns {Promise<boolean>} False if the image was held back, because nobody was looking.
+   */
   async #trial(step) {
     const trial = this.design.trials[step];
     const { pictures, size } = await this.#prepare(step);
-    if (this.run.answered.has(step)) return;
-    const { token } = this.run;
-    const last = this.#memory.get("last");
-    const furthest = last?.token === token ? last.step : -1;
-    const shownBefore = step === this.suspect || step <= furthest;
-    this.#memory.set("last", { token, step: Math.max(step, furthest), page: this.#page });
-    this.#unfocused = !attending();
-
+    if (this.run.answered.has(step)) return true;
+    const record = this.shown.begin(step);
+    const lapsed = watchForLapse();
     const imageMs = trial.image_ms ?? this.staircaseMs;
     const { hertz } = this.screen;
-    const { press, showing, rt } = await this.stage.play(pictures, trial.zoom, imageMs, hertz);
+    const outcome = await this.stage.play(pictures, trial.zoom, imageMs, hertz, lapsed);
+    if (!outcome) {
+      record.takeBack();
+      return false;
+    }
 
-    const shownElsewhere = (this.#memory.get("last")?.page ?? this.#page) !== this.#page;
-    const fullscreen = this.#fullscreen && document.fullscreenElement !== null;
+    const { press, showing, mistimed, rt } = outcome;
     const saved = this.run.save(step, {
       response: press?.response ?? null,
       rt_ms: rt,
       input: press?.input ?? "",
       untrusted: press?.trusted === false,
-      unfocused: this.#unfocused,
+      unfocused: lapsed(),
       size_px: Math.round(size * trial.zoom),
       size_degrees: this.screen.degrees(size * trial.zoom),
-      fullscreen,
-      left_fullscreen: this.#fullscreen && !fullscreen,
+      fullscreen: this.screen.filled && !this.screen.leftFullScreen,
+      left_fullscreen: this.screen.leftFullScreen,
       resized: this.screen.changed,
-      seen_twice: shownBefore || shownElsewhere,
+      seen_twice: record.seenTwice(),
       flash: showing && { ...showing, image_ms: imageMs, hertz },
     });
     this.#rateInDoubt = showing !== null && Math.abs(showing.hertz / hertz - 1) > 0.05;
+    this.#latestMistimed = [...this.#latestMistimed, mistimed].slice(-MISTIMED.among);
     this.#timeouts = press ? 0 : this.#timeouts + 1;
-    if (trial.ends_block) {
-      const moved = saved.then((reply) => (this.staircaseMs = reply.staircase_ms ?? this.staircaseMs));
-      await Promise.race([moved, wait(STAIRCASE_WAIT_MS)]);
-    }
-    await this.#giveFeedback(trial.truth, press?.response);
+    saved.then((reply) => (this.staircaseMs = reply.staircase_ms ?? this.staircaseMs));
+    const awaited = trial.practice || trial.ends_block;
+    const reply = awaited ? await Promise.race([saved, wait(REPLY_WAIT_MS)]) : undefined;
+    await this.#giveFeedback(reply?.truth, press?.response);
+    return true;
   }
 
   /**
@@ -133,49 +146,58 @@ export class Session {
    * @param {number} step
    */
   async #prepare(step) {
+    const { screen, stage } = this;
+    if (this.#latestMistimed.filter(Boolean).length >= MISTIMED.count) await this.#reportMistiming(step);
     for (;;) {
       const loading = this.pictures.take(step);
-      if (!this.stage.enter(this.screen.size) && !this.screen.changed) {
-        await insist(prose("small_window"));
+      if (screen.leftFullScreen) await this.#rest("pause");
+      if (!stage.enter(screen.size) && !screen.changed) {
+        const remedy = await insist(prose("small_window"), screen.remedies);
+        if (remedy === "measure_again") await screen.measureAgain(step);
+        await screen.fill();
         continue;
       }
-      const slow = setTimeout(() => this.stage.say(text("waiting")), 1000);
+      const slow = setTimeout(() => stage.say(text("waiting")), 1000);
       const pictures = await loading;
       clearTimeout(slow);
       // After a long wait, the participant may be looking elsewhere.
-      let interrupted = this.stage.message.textContent !== "";
-      this.stage.say("");
+      let interrupted = stage.message.textContent !== "";
+      stage.say("");
       if (this.design.gap_ms) await wait(this.design.gap_ms);
-      if (this.#rateInDoubt || this.screen.changed) {
+      if (this.#rateInDoubt || screen.changed) {
         this.#rateInDoubt = false;
-        interrupted ||= this.screen.changed;
-        if (!(await this.screen.checkRefreshRate(step, true))) interrupted = true;
-        await this.screen.checkSize(step);
+        interrupted ||= screen.changed;
+        if (!(await screen.checkTiming(step, true))) interrupted = true;
+        await screen.checkSize(step);
       }
-      interrupted ||= !attending() || this.#timeouts >= TIMEOUTS_BEFORE_PAUSE;
-      interrupted ||= this.#fullscreen && !document.fullscreenElement;
+      interrupted ||= !attending() || this.#timeouts >= TIMEOUTS_BEFORE_PAUSE || screen.leftFullScreen;
       if (interrupted) {
-        await this.rest("pause");
+        await this.#rest("pause");
         continue;
       }
-      const size = this.stage.enter(this.screen.size);
+      const size = stage.enter(screen.size);
       if (size) return { pictures, size };
     }
   }
 
+  /** @param {number} step */
+  async #reportMistiming(step) {
+    this.#latestMistimed = [];
+    this.run.note("mistimed_flashes", step, { hertz: this.screen.hertz });
+    await insist(prose("mistimed"));
+    await this.screen.checkTiming(step);
+    await this.#rest("pause");
+  }
+
   /**
-   * @param {number | null} truth
+   * @param {number | undefined} truth The server tells it in practice alone.
    * @param {number | undefined} response
    */
   async #giveFeedback(truth, response) {
-    if (truth === null && response !== undefined) return;
+    if (truth === undefined && response !== undefined) return;
     const verdict = response === undefined ? "too_slow" : response === truth ? "right" : "wrong";
-    this.stage.say(text(verdict, { answer: truth === null ? "" : this.design.choices[truth].label }));
+    this.stage.say(text(verdict, { answer: truth === undefined ? "" : this.design.choices[truth].label }));
     await wait(FEEDBACK_MS[verdict]);
     this.stage.say("");
   }
-}
-
-function attending() {
-  return !document.hidden && document.hasFocus() && !document.querySelector("dialog[open]");
 }

@@ -1,8 +1,10 @@
 // The screen on which trials take place, and one trial from its onset to its answer.
 
-import { element, show } from "../../page.js";
+import { element } from "../../elements.js";
+import { holdNoticesDuring } from "../../notices.js";
+import { show } from "../../page.js";
 import { Buttons } from "./buttons.js";
-import { nextFrame } from "./frames.js";
+import { isMistimed, nextFrame } from "./frames.js";
 import { Hierarchy } from "./hierarchy.js";
 import { Presenter } from "./presenter.js";
 
@@ -24,7 +26,9 @@ export class Stage {
     this.presenter = new Presenter(canvas, background, ink);
     this.message = element("p", { class: "message", role: "status" });
     this.view = element("div", { class: "view" }, canvas, this.message);
-    this.element = element("section", { class: "stage" }, this.view, this.panel.element);
+    const question = design.question ? element("p", { class: "question" }, design.question) : "";
+    const answers = element("div", { class: "answers" }, question, this.panel.element);
+    this.element = element("section", { class: "stage" }, this.view, answers);
     this.element.append(this.presenter.receipts.element);
     document.body.style.setProperty("--stage", background);
     document.body.style.setProperty("--stage-ink", ink);
@@ -55,8 +59,10 @@ export class Stage {
    * @param {number} zoom
    * @param {number} imageMs
    * @param {number} hertz
+   * @param {() => boolean} lapsed Whether the participant has stopped looking.
+   * @returns The outcome, or null if the image was held back because they had.
    */
-  async play([image, mask], zoom, imageMs, hertz) {
+  async play([image, mask], zoom, imageMs, hertz, lapsed) {
     const { flash, deadline_ms: deadline } = this.design;
     const share = zoom / this.largestZoom;
     let onset = Infinity;
@@ -69,21 +75,26 @@ export class Stage {
       if (press.time >= onset) answer(deadline && press.time - onset > deadline ? null : press);
     };
     const begin = (/** @type {number} */ time) => {
+      if (lapsed()) return false;
       onset = time;
       if (deadline) setTimeout(answer, onset + deadline - performance.now(), null);
+      return true;
     };
 
     let showing = null;
+    let mistimed = false;
     if (flash) {
       const ms = { fixation: flash.fixation_ms, image: imageMs, blank: flash.blank_ms, mask: flash.mask_ms };
-      showing = await this.presenter.flash({ image, mask, share }, ms, hertz, begin);
+      showing = await holdNoticesDuring(this.presenter.flash({ image, mask, share }, ms, hertz, begin));
+      if (!showing) return null;
+      mistimed = isMistimed(showing, ms, hertz);
     } else {
-      begin(await nextFrame());
+      if (!begin(await nextFrame())) return null;
       this.presenter.draw(image, share);
     }
     const press = await answered;
     this.presenter.clear();
-    return { press, showing, rt: press && Math.round(10 * (press.time - onset)) / 10 };
+    return { press, showing, mistimed, rt: press && Math.round(10 * (press.time - onset)) / 10 };
   }
 }
 

@@ -8,11 +8,12 @@
  * @property {number} zoom The image's size, where the study's is 1.
  * @property {number | null} image_ms Null if untimed, or if the staircase decides.
  * @property {boolean} ends_block Whether the reply to this answer moves the staircase.
- * @property {number | null} truth Known in practice alone.
+ * @property {boolean} practice Whether the reply to this answer has the right one.
  */
 
 /**
  * @typedef {object} Design
+ * @property {string | null} [question]
  * @property {Choice[]} choices
  * @property {number[]} order The choices from the first key or button to the last.
  * @property {string[]} keys

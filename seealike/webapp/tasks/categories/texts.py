@@ -8,7 +8,8 @@ You will see pictures, one at a time. For each, choose the answer that fits it b
 
 If you are not sure, make your best guess.""",
     "trials_title": "Ready?",
-    "trials": "There are {count} pictures to go. You will not be told whether you were right.",
+    "trials": "There {count|is|are} {count} {count|picture|pictures} to go. You will not be told "
+    "whether you were right.",
     "start": "Start",
 }
 
@@ -18,7 +19,7 @@ _OCCASIONAL = {
     "how_keys": "Answer with these keys, or with the buttons on the screen.",
     "how_buttons": "Answer with the buttons under the picture.",
     "how_hierarchy": "Find your answer under the headings, or type part of its name.",
-    "how_deadline": "Please answer within {seconds} seconds.",
+    "how_deadline": "Please answer within {seconds} {seconds|second|seconds}.",
     "flash_warning": "This study shows flashing pictures. Please do not take part if flashes "
     "can make you unwell, for example through epilepsy or migraine.",
     "checking_screen": "Checking your screen…",
@@ -40,7 +41,8 @@ _OCCASIONAL = {
     "measure_again": "Measure my screen again",
     "distance": "Then keep your eyes about {distance} cm from the screen.",
     "practice_title": "Practice",
-    "practice": "First come {count} practice pictures. After each, you will see the right answer.",
+    "practice": "First {count|comes|come} {count} practice {count|picture|pictures}. After "
+    "{count|it|each}, you will see the right answer.",
     "right": "Right: {answer}",
     "wrong": "The answer was: {answer}",
     "too_slow": "Too slow",

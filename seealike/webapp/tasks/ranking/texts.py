@@ -4,7 +4,8 @@ from seealike.webapp.study.texts import Texts
 
 _USUAL = {
     "instructions": """\
-You will first see examples of **{target}**. Then you will see {trials} sets of {count} objects.
+You will first see examples of **{target}**. Then you will see {trials} {trials|set|sets} of \
+{count} objects.
 
 In each set, put the objects in order of how much they **look like {target}**. Rank {count} is \
 the most alike, and rank 1 the least.
@@ -13,8 +14,8 @@ Go by appearance alone, not by what the objects are used for. Some sets will hol
 alike; just give your best impression.""",
     "practice": "Practice",
     "ready_title": "That is all there is to it",
-    "ready": "Now come the {trials} sets. Your answers are saved as you go, so you can rest "
-    "whenever you like.",
+    "ready": "Now {trials|comes|come} the {trials} {trials|set|sets}. Your answers are saved as "
+    "you go, so you can rest whenever you like.",
     "start": "Start",
     "question": "Which look most like {target}?",
     "most": "Most like {target}",

@@ -1,10 +1,12 @@
 // The ranking task: instructions, examples, practice and trials.
 
-import { ask, element, prose, sheet, show, text } from "../page.js";
-import { download } from "../server.js";
-import { rank } from "./ranking-board.js";
+import { element } from "../../elements.js";
+import { ask, heading, sheet, show } from "../../page.js";
+import { download } from "../../server.js";
+import { prose, text } from "../../texts.js";
+import { rank } from "./board.js";
 
-/** @typedef {import("../run.js").Run} Run */
+/** @typedef {import("../../run.js").Run} Run */
 /** @typedef {{key: string, pictures: string[]}} Trial */
 /** @typedef {{target: string, examples: string[], practice: Trial, trials: Trial[]}} Shown */
 
@@ -33,21 +35,20 @@ function load(trial) {
 }
 
 /** @param {Run} run */
-function blanks(run) {
+export function blanks(run) {
   const { target, practice } = /** @type {Shown} */ (run.task);
   return { target, count: practice.pictures.length, trials: run.steps };
 }
 
 /**
- * @param {Run} run
  * @param {Trial} trial
  * @param {string} label
  */
-async function present(run, trial, label = "") {
+async function present(trial, label = "") {
   const slow = setTimeout(() => show(sheet(prose("loading"))), 150);
   const pictures = await load(trial);
   clearTimeout(slow);
-  const answer = await rank(pictures, blanks(run), label);
+  const answer = await rank(pictures, label);
   for (const image of pictures) URL.revokeObjectURL(image.src);
   loading.delete(trial);
   return { key: trial.key, ...answer };
@@ -56,21 +57,20 @@ async function present(run, trial, label = "") {
 /** @param {Run} run */
 export async function introduce(run) {
   const shown = /** @type {Shown} */ (run.task);
-  const heading = (/** @type {string} */ key) => element("h1", {}, text(key, blanks(run)));
   const examples = Promise.all(shown.examples.map(picture));
   latest = examples;
   for (const trial of [shown.practice, ...shown.trials.slice(0, 2)]) load(trial);
-  await ask([heading("instructions_title"), prose("instructions", blanks(run))]);
+  await ask([heading("instructions_title"), prose("instructions")]);
   if (shown.examples.length) {
     show(sheet(prose("loading")));
     await run.reach("examples");
     const gallery = element("div", { class: "examples" }, ...(await examples));
-    await ask([heading("examples_title"), prose("examples", blanks(run)), gallery]);
+    await ask([heading("examples_title"), prose("examples"), gallery]);
     for (const image of await examples) URL.revokeObjectURL(image.src);
   }
   await run.reach("practice");
-  await present(run, shown.practice, text("practice"));
-  await ask([heading("ready_title"), prose("ready", blanks(run))], ["start"]);
+  await present(shown.practice, text("practice"));
+  await ask([heading("ready_title"), prose("ready")], ["start"]);
 }
 
 /** @param {Run} run */
@@ -79,6 +79,6 @@ export async function perform(run) {
   for (let owed = run.owed(); owed.length; owed = run.owed()) {
     for (const step of owed.slice(0, TRIALS_AHEAD)) load(trials[step]);
     run.showProgress();
-    run.save(owed[0], await present(run, trials[owed[0]]));
+    run.save(owed[0], await present(trials[owed[0]]));
   }
 }

@@ -12,7 +12,8 @@ from seealike.webapp.study.site import current_site
 from tests.webapp.studies import served
 
 VIRTUAL_SCREEN = Path(__file__).with_name("virtual_screen.js").read_text()
-PATIENCE_MS = 90_000
+PATIENCE_MS = 15_000
+PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 
 
 class Participant:
@@ -20,12 +21,19 @@ class Participant:
         self.app, self.address, self.page = app, address, page
         self.flashes = 0
 
+    def control(self, name):
+        """A button, once it can be pressed. Playwright's own checks wait for real frames."""
+        found = f"""[...document.querySelectorAll("button:enabled")].find((button) => {{
+            if ((button.ariaLabel ?? button.innerText) != {name!r}) return false;
+            button.scrollIntoView({{ block: "nearest" }});
+            const {{ x, y, width, height }} = button.getBoundingClientRect();
+            return button.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+        }})"""
+        self.until(f"Boolean(window.control = {found})")
+        return self.page.evaluate_handle("control").as_element()
+
     def press(self, name):
-        self.until(
-            f"[...document.querySelectorAll('main button')].some(b => b.innerText == {name!r})"
-        )
-        button = self.page.get_by_role("button", name=name, exact=True)
-        button.click(force=True)  # Playwright's usual checks would wait for a virtual screen.
+        self.control(name).click(force=True)
 
     def until(self, condition):
         """Polled from outside, as the page forbids evaluating text."""
@@ -46,6 +54,29 @@ class Participant:
         self.arrive()
         self.press("Continue")
         self.press("Start")
+
+    def rank(self, count=3):
+        for number in range(count):
+            self.press(f"Picture {number + 1}")
+
+    def reach_ranking_practice(self):
+        self.arrive()
+        self.press("Continue")
+        self.reads("Examples of")
+        self.press("Continue")
+
+    def begin_ranking(self):
+        self.reach_ranking_practice()
+        self.rank()
+        self.press("Next")
+        self.press("Start")
+        self.reads("1 of ")
+
+    def ranks(self):
+        return [int(rank or 0) for rank in self.page.locator(".card").all_inner_texts()]
+
+    def all_is_sent(self):
+        self.until("!Object.keys(localStorage).some((key) => key.includes('outbox'))")
 
     def reload(self):
         self.page.reload()
@@ -85,6 +116,7 @@ def taking_part(browser, path, hertz=60, **device):
         context.set_default_timeout(PATIENCE_MS)
         page, errors = context.new_page(), []
         page.on("pageerror", lambda error: errors.append(error))
+        page.on("dialog", lambda leaving: leaving.accept())
         if hertz:
             page.add_init_script(f"{VIRTUAL_SCREEN}virtualScreen({hertz})")
         try:

@@ -7,10 +7,12 @@ function virtualScreen(hertz) {
   const eye = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
   // Each upset names the phase that it is to strike, once.
   const state = (window.virtual = { hertz, shown: [], stall: null, holdUp: null, showLate: null });
+  /** What is to happen, once, when a phase first appears. */
+  state.on = {};
   let report;
 
-
-  performance.now = () => now;
+  // The clock creeps between frames, as a fine one does.
+  performance.now = () => (now += 1e-6);
   Object.defineProperty(Event.prototype, "timeStamp", { get: () => now + (state.reaction ?? 0) });
   window.MessageChannel = class {
     port1 = { close() {} };
@@ -48,8 +50,13 @@ function virtualScreen(hertz) {
     eye.drawImage(canvas, canvas.width >> 1, canvas.height >> 1, 1, 1, 0, 0, 1, 1);
     const [red, green, blue] = eye.getImageData(0, 0, 1, 1).data;
     const what = red > 250 ? "image" : blue > 250 ? "mask" : red < 5 ? "cross" : "blank";
-    if (state.shown.at(-1)?.what !== what) state.shown.push({ what, frames: 0, truth: green / 10 });
-    const late = state.showLate === what;
+    if (state.shown.at(-1)?.what !== what) {
+      state.shown.push({ what, frames: 0, truth: green / 10 });
+      state.on[what]?.();
+      delete state.on[what];
+    }
+    const first = state.shown.at(-1).frames === 0;
+    const late = first && state.showLate === what;
     if (late) {
       state.showLate = null;
       state.shown.at(-2).frames += 1;
@@ -59,7 +66,7 @@ function virtualScreen(hertz) {
     dot?.toggleAttribute("hidden");
     const startTime = now + ((1 + late) * 1000) / state.hertz;
     if (dot) report({ identifier: dot.getAttribute("elementtiming"), startTime });
-    const frames = state.stall === what ? 3 : 1;
+    const frames = first && state.stall === what ? 3 : 1;
     if (frames > 1) state.stall = null;
     state.shown.at(-1).frames += frames;
     now += ((frames - 1) * 1000) / state.hertz;

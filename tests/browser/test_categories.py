@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from seealike.webapp.tasks.categories import timing
-from tests.webapp.categories.participant import taking_part
+from tests.browser.participant import taking_part
 from tests.webapp.categories.studies import FLASH, write_study
 
 QUICK = "gap_ms = 0\nfullscreen = false\n"
 KEYS = f'{QUICK}keys = ["f", "j"]\n'
-OBSERVER = Path(__file__).parents[3] / "benchmarks" / "frame_observer.js"
+OBSERVER = Path(__file__).parents[2] / "benchmarks" / "frame_observer.js"
 
 
 def test_flashes_last_the_planned_frames_as_the_refresh_rate_changes(browser, tmp_path):
@@ -38,7 +38,10 @@ def test_a_slow_screen_is_turned_away_before_any_work(browser, tmp_path):
     with taking_part(browser, write_study(tmp_path, KEYS + FLASH), hertz=30) as person:
         person.arrive()
         person.reads("drawing 30 frames a second")
-        person.press("Leave the study")
+        for answer in ("Cancel", "Leave the study"):
+            person.press("Leave the study")
+            person.reads("will not be able to take it up again")
+            person.press(answer)
         person.reads("cannot run properly on your screen")
         assert person.stored().participants["status"].tolist() == ["incompatible"]
 
@@ -99,6 +102,10 @@ def test_an_observer_of_real_frames_sees_what_the_table_says(browser, tmp_path):
                 while (performance.now() < end);
             });""")
         person.begin()
+        person.until("""() => {
+            document.querySelector("#screen .primary")?.click();  // A busy computer is warned.
+            return document.querySelector("#code");
+        }""")
         table = person.finish()
         changes = person.page.evaluate("observed.changes")
     assert [change["what"] for change in changes[:1]] == ["image"]
@@ -266,11 +273,11 @@ def test_the_staircase_shortens_the_flash_for_someone_who_is_right(browser, tmp_
         lengths = []
         for trial in range(6):
             if trial == 5:
-                person.until("!Object.keys(localStorage).some((key) => key.includes('outbox'))")
+                person.all_is_sent()
                 person.press("Start")
             truth, frames = person.watch()
             lengths.append(frames[0])
-            person.page.get_by_role("button", name="ABCDEF"[truth], exact=True).tap(force=True)
+            person.control("ABCDEF"[truth]).tap(force=True)
         table = person.finish()
     assert lengths == [3] * 5 + [1]
     assert (table["truth"] == table["response"]).all()
@@ -282,7 +289,7 @@ def test_missed_deadlines_are_empty_answers_and_an_empty_chair_pauses_the_run(br
     with taking_part(browser, write_study(tmp_path, f"{KEYS}deadline_ms = 100")) as person:
         person.begin()
         person.reads("Paused")
-        person.until("!Object.keys(localStorage).some((key) => key.includes('outbox'))")
+        person.all_is_sent()
         table = person.stored().answers
     assert table["response"].tolist() == [""] * 3
     assert table["rt_ms"].isna().all()
@@ -302,8 +309,10 @@ def test_a_hierarchy_of_397_is_browsed_or_searched_and_names_stay_text(browser, 
 
         person.begin()
         trial(1)
-        for name in ("Pets", "<b>Big</b>", "Dog"):
-            page.locator(".options button", has_text=name).click(force=True)
+        person.control("Floor 0").dblclick(force=True)
+        assert page.locator("nav button").all_inner_texts() == ["All", "Floor 0"]
+        for name in ("All", "Pets", "<b>Big</b>", "Dog"):
+            person.press(name)
         trial(2)
         page.keyboard.type("CAFE")
         assert page.locator(".options span").all_inner_texts() == ["Café", "Cafeteria"]

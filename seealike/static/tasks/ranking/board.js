@@ -1,17 +1,19 @@
 // One ranking trial, by clicking, tapping, dragging or keys.
 
-import { button, element, prose, show, text } from "../page.js";
-
-const DRAG_PIXELS = 8;
+import { watchForLapse } from "../../attention.js";
+import { element } from "../../elements.js";
+import { namesOf } from "../../keys.js";
+import { actions, button, show } from "../../page.js";
+import { prose, text } from "../../texts.js";
+import { Dragging } from "./dragging.js";
 
 /**
  * Show the pictures and wait for a complete ranking. The highest rank is most like the target.
  * @param {HTMLImageElement[]} pictures In screen order.
- * @param {import("../page.js").Blanks} blanks
  * @param {string} label
  * @returns {Promise<{ranks: number[], rt_ms: number, unfocused: boolean, untrusted: boolean}>}
  */
-export function rank(pictures, blanks, label) {
+export function rank(pictures, label) {
   return new Promise((resolve) => {
     const count = pictures.length;
     const highestFirst = pictures.map((_, index) => count - index);
@@ -19,28 +21,29 @@ export function rank(pictures, blanks, label) {
     let ranks = pictures.map(() => 0);
     /** @type {number[][]} */
     const history = [];
-    let unfocused = document.hidden;
+    const lapsed = watchForLapse();
     let untrusted = false;
 
     const cards = pictures.map((image) =>
-      element("button", { type: "button", class: "card" }, image, element("b")),
+      element("button", { type: "button", class: "card", "data-repeatable": "key" }, image, element("b")),
     );
     const slots = highestFirst.map(() => element("div", { class: "slot", "aria-hidden": "true" }));
     const undo = button("undo", takeBack, "undo");
+    undo.dataset.repeatable = "key pointer";
     const next = button("next", finish);
     const board = element(
       "section",
       { class: `board of-${count}` },
-      element("h1", {}, label && element("mark", {}, label), text("question", blanks)),
+      element("h1", {}, label && element("mark", {}, label), text("question")),
       element("div", { class: "cards" }, ...cards),
       element("div", { class: "slots" }, ...slots),
       element(
         "div",
         { class: "ends" },
-        ...["most", "least"].map((end) => element("span", {}, text(end, blanks))),
+        ...["most", "least"].map((end) => element("span", {}, text(end))),
       ),
-      element("div", { class: "actions" }, undo, next),
-      element("div", { class: "help" }, prose("pointer_help", blanks), prose("key_help", blanks)),
+      actions(undo, next),
+      element("div", { class: "help" }, prose("pointer_help"), prose("key_help")),
     );
 
     function draw() {
@@ -89,16 +92,19 @@ export function rank(pictures, blanks, label) {
       if (ranks.includes(0)) return;
       listening.abort();
       board.inert = true;
-      resolve({ ranks, rt_ms: Math.round(performance.now() - onset), unfocused, untrusted });
+      resolve({ ranks, rt_ms: Math.round(performance.now() - onset), unfocused: lapsed(), untrusted });
     }
 
     /** @param {KeyboardEvent} event */
     function onKey(event) {
+      if (!board.isConnected) return;
       untrusted ||= !event.isTrusted;
+      const names = namesOf(event);
+      const typed = highestFirst.find((given) => names.includes(String(given)));
       const at = cards.findIndex((card) => card === document.activeElement);
       const forwards = document.dir === "rtl" ? "ArrowLeft" : "ArrowRight";
       const control = event.ctrlKey || event.metaKey;
-      if (event.key === "Backspace" || (control && event.key === "z")) {
+      if (event.key === "Backspace" || (control && names.includes("z"))) {
         takeBack();
         if (!board.querySelector(":focus:enabled")) cards[Math.max(0, ranks.indexOf(0))].focus();
       } else if (control || event.altKey) {
@@ -106,11 +112,11 @@ export function rank(pictures, blanks, label) {
       } else if (event.key.startsWith("Arrow")) {
         const step = [forwards, "ArrowDown"].includes(event.key) ? 1 : -1;
         cards[at < 0 ? 0 : (at + step + count) % count].focus();
-      } else if (at >= 0 && highestFirst.includes(Number(event.key))) {
-        place(at, Number(event.key));
+      } else if (at >= 0 && typed && !event.repeat) {
+        place(at, typed);
         moveOn(at);
-      } else if (!event.repeat || !["Enter", " "].includes(event.key)) {
-        return; // A held key must not race through the trials.
+      } else {
+        return;
       }
       event.preventDefault();
     }
@@ -120,64 +126,43 @@ export function rank(pictures, blanks, label) {
       (cards[ranks.indexOf(0, from)] ?? cards[ranks.indexOf(0)] ?? next).focus();
     }
 
-    let dragged = false;
+    /** @param {number} picture */
+    function toggle(picture) {
+      place(picture, ranks[picture] ? 0 : highestFree());
+    }
+
+    const dragging = new Dragging(board, slots);
 
     /**
      * @param {PointerEvent} start
      * @param {number} picture
+     * @param {() => void} tap What a click on the same spot would do.
      */
-    function drag(start, picture) {
-      dragged = false;
-      if (picture < 0 || start.button || !start.isPrimary) return;
-      const dragging = new AbortController();
-      const ghost = element("div", { class: "ghost" }, pictures[picture].cloneNode());
-      const under = (/** @type {PointerEvent} */ { x, y }) =>
-        slots.findIndex((slot) => document.elementsFromPoint(x, y).includes(slot));
-      /** @param {PointerEvent} event */
-      const move = (event) => {
-        dragged ||= Math.hypot(event.x - start.x, event.y - start.y) > DRAG_PIXELS;
-        if (!dragged) return;
-        board.append(ghost);
-        ghost.style.translate = `${event.x}px ${event.y}px`;
-        const over = under(event);
-        slots.forEach((slot, index) => slot.classList.toggle("over", index === over));
-      };
-      /** @param {PointerEvent} event */
-      const drop = (event) => {
-        dragging.abort();
-        ghost.remove();
-        for (const slot of slots) slot.classList.remove("over");
-        if (!dragged || event.type === "pointercancel") return;
-        const given = highestFirst[under(event)];
-        const card = cards[picture];
-        // A shaky click or tap, which never left its card, is still a click.
-        const stayed = [start, event].every(({ x, y }) => document.elementsFromPoint(x, y).includes(card));
-        if (given) place(picture, given);
-        else place(picture, stayed && !ranks[picture] ? highestFree() : 0);
-      };
-      addEventListener("pointermove", move, dragging);
-      addEventListener("pointerup", drop, dragging);
-      addEventListener("pointercancel", drop, dragging);
+    async function drag(start, picture, tap) {
+      const drop = await dragging.follow(start, pictures[picture]);
+      if (drop === "tap") tap();
+      else if (drop === "away") place(picture, 0);
+      else if (drop !== null) place(picture, highestFirst[drop]);
     }
 
     cards.forEach((card, index) => {
-      card.addEventListener("pointerdown", (event) => drag(event, index));
+      card.addEventListener("pointerdown", (event) => drag(event, index, () => toggle(index)));
       card.addEventListener("click", (event) => {
         const byKey = event.detail === 0;
-        if (dragged && !byKey) return;
-        place(index, ranks[index] ? 0 : highestFree());
+        if (dragging.moved && !byKey) return;
+        toggle(index);
         if (byKey && ranks[index]) moveOn(index);
       });
     });
     slots.forEach((slot, index) => {
       const held = () => ranks.indexOf(highestFirst[index]);
-      slot.addEventListener("pointerdown", (event) => drag(event, held()));
-      slot.addEventListener("click", () => dragged || place(held(), 0));
+      const empty = () => place(held(), 0);
+      slot.addEventListener("pointerdown", (event) => drag(event, held(), empty));
+      slot.addEventListener("click", () => dragging.moved || empty());
     });
     board.addEventListener("click", (event) => (untrusted ||= !event.isTrusted), true);
     const listening = new AbortController();
     addEventListener("keydown", onKey, listening);
-    addEventListener("blur", () => (unfocused = true), listening);
 
     draw();
     show(board);
