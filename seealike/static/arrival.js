@@ -92,7 +92,7 @@ function askConsent(mayJoin, mayCarryOn) {
       mayCarryOn ? element("aside", {}, prose("unfinished"), carryOn) : "",
       element("h1", {}, document.title),
       prose("consent"),
-      ...(config.warnings ?? []).map((key) => element("aside", { class: "warning" }, prose(key))),
+      ...config.warnings.map((key) => element("aside", { class: "warning" }, prose(key))),
       mayJoin ? "" : prose("accept_first"),
     ];
     ask(content, mayJoin ? ["agree", "decline"] : []).then(resolve);

@@ -7,7 +7,7 @@
  * @property {string} task
  * @property {Record<string, string>} texts As HTML.
  * @property {string} wording The version of the texts.
- * @property {string[]} [warnings] The keys of texts to read before consenting.
+ * @property {string[]} warnings The keys of texts to read before consenting.
  * @property {boolean} sharedComputer
  */
 

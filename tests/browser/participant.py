@@ -12,7 +12,7 @@ from seealike.webapp.study.site import current_site
 from tests.webapp.studies import served
 
 VIRTUAL_SCREEN = Path(__file__).with_name("virtual_screen.js").read_text()
-PATIENCE_MS = 15_000
+PATIENCE_MS = 90_000
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 
 

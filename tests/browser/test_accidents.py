@@ -162,7 +162,7 @@ def test_the_second_of_two_quick_presses_does_nothing(browser, tmp_path, by):
             // However busy the computer is, the two presses count as quick.
             const later = setTimeout;
             window.timers = [];
-            window.setTimeout = (then, ms) => (ms == 500 ? -timers.push(then) : later(then, ms));""")
+            window.setTimeout = (then, ms) => ms == 500 ? -timers.push(then) : later(then, ms);""")
         names = ["I agree to take part", "Continue", "Continue"]
         cards = ["Picture 1", "Picture 2", "Picture 3", "Next"]
         names += [*cards, "Start", *cards, "Withdraw", "Cancel"]
@@ -220,7 +220,7 @@ def test_in_a_lab_the_next_person_gets_consent_and_a_new_run(browser, tmp_path):
     with taking_part(browser, path, hertz=None) as person:
         page = person.page
         page.add_init_script("""const later = setTimeout;
-            window.setTimeout = (then, ms) => ms == 600_000 ? (window.idle = then) : later(then, ms)""")
+            window.setTimeout = (then, ms) => ms == 600_000 ? (idle = then) : later(then, ms)""")
         person.begin_ranking()
         person.rank()
         person.press("Next")

@@ -13,7 +13,7 @@
 
 /**
  * @typedef {object} Design
- * @property {string | null} [question]
+ * @property {string | null} question
  * @property {Choice[]} choices
  * @property {number[]} order The choices from the first key or button to the last.
  * @property {string[]} keys

@@ -5,8 +5,18 @@ _IMAGES = """\
 # A folder with a subfolder for each class (deeper folders are groups to report on),
 # or a CSV of stimulus, truth and group.
 images = "images"
+"""
+
+_CLASSES = """\
 # classes = ["coast", "forest"]     # Use only these classes, in this order.
 # labels = { coast = "Beach" }      # What participants read in place of a folder's name.
+# question = "What kind of place?"  # Shown with the instructions, and above the answers.
+"""
+
+_ANIMAL_OR_NOT = """\
+question = "Is there an animal in the picture?"
+# What participants read for each class. The names on the left are those of your folders.
+labels = { animal = "Animal", distractor = "No animal" }
 """
 
 _CONDITIONS = """\
@@ -55,6 +65,7 @@ _SIX_EXPOSURES = "[17, 33, 50, 67, 87]"
 
 _SCENES = (
     _IMAGES
+    + _CLASSES
     + _CONDITIONS.format(conditions='["original"]')
     + _SIX_KEYS
     + _RUN.format(trials=180, practice=12, size=480)
@@ -63,6 +74,7 @@ _SCENES = (
 PRESETS = {
     "animals": "# Animal or not, after a masked 20 ms flash (Serre, Oliva and Poggio 2007).\n"
     + _IMAGES
+    + _ANIMAL_OR_NOT
     + 'prepare = "grey"  # Done to every image, before its condition.\n'
     + _CONDITIONS.format(conditions='["original", "rotate90", "rotate180"]')
     + "# One key for each class, swapped for every second person. Buttons always work too.\n"
@@ -82,10 +94,12 @@ PRESETS = {
     + _FLASH.format(image=_SIX_EXPOSURES, blank=0, mask=500, kind="noise"),
     "jumbled": "# Images cut into 6 x 6 blocks and shuffled, with no time limit (Parikh 2011).\n"
     + _IMAGES
+    + _CLASSES
     + _CONDITIONS.format(conditions='["original", "jumble6"]')
     + _RUN.format(trials=100, practice=4, size=384),
     "many": "# An untimed choice among many classes, as for SUN's 397 or the 250 of the sketches.\n"
     + _IMAGES
+    + _CLASSES
     + "# A sheet with the columns class, level1, level2... puts the classes under headings.\n"
     + "# Without it, more than 16 classes come as one list. Both can be searched.\n"
     + '# hierarchy = "hierarchy.csv"\n'
