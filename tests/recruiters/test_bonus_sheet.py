@@ -42,3 +42,8 @@ def test_an_amount_that_may_not_be_in_cents_is_refused(cents, tmp_path):
 def test_each_row_names_one_person(rows, message, tmp_path):
     with pytest.raises(InputError, match=f"row 3: {message}"):
         read(tmp_path, rows)
+
+
+def test_other_columns_may_share_a_name(tmp_path):
+    (tmp_path / "bonuses.csv").write_text("note,participant,cents,Note\nx,a,75,y\n")
+    assert read_bonuses(tmp_path / "bonuses.csv") == {"a": 75}

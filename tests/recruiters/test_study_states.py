@@ -116,7 +116,7 @@ def test_payment_without_review_is_announced(desk):
     assert f"{days}. The first is due on 20" in said(desk)
     review = desk.review()
     heading, line = still_waiting(review, review.approve().left)
-    assert days in heading and line.startswith("  AEMPTY (did not finish; paid on 20")
+    assert days in heading and line.startswith("  AEMPTY (did not finish; will be paid on 20")
 
 
 @only("prolific")

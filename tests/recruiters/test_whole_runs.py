@@ -126,7 +126,7 @@ def test_prolific_from_draft_to_bonus(prolific, browser, tmp_path, run):
         page.get_by_role("link", name="Return").click()
         expect(page.get_by_role("heading")).to_contain_text("please return the study")
         said = run("recruit", "approve", study)
-        assert "1 (was asked to return the study; paid on 2027-01-25)" in said
+        assert "1 (was asked to return the study; will be paid on 2027-01-25)" in said
         prolific.move(prolific.visitor, "RETURNED")
 
         replies = []

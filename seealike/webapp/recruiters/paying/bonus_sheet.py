@@ -13,7 +13,7 @@ _UNCLEAR = re.compile(r"[1-9][.,]0{2,}|.*%")
 
 def read_bonuses(path: Path) -> dict[str, int]:
     """A sheet of `participant` and `cents`. A row of 0 gives no bonus, nor does a row of totals."""
-    sheet = read_sheet(path, ["participant", "cents"])
+    sheet = read_sheet(path, ["participant", "cents"], optional=[])
     sheet = sheet[~sheet["participant"].map(_TOTAL.fullmatch).astype(bool)]
     try:
         cents = numbers(sheet["cents"]).round(6)  # A formula can leave 28.999999999999996.

@@ -50,7 +50,7 @@ def still_waiting(review: Review, rows: Sequence[Submission]) -> list[str]:
             why = "was asked to return the study"
         else:
             why = "submitted twice" if row.person in review.finishers else "did not finish"
-        due = f"; paid on {row.paid_unreviewed_on}" if row.paid_unreviewed_on else ""
+        due = f"; will be paid on {row.paid_unreviewed_on}" if row.paid_unreviewed_on else ""
         lines.append(f"  {row.person} ({why}{due})")
     return lines
 
