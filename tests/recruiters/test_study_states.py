@@ -223,9 +223,10 @@ class Life:
         if not [one for one in campaign.listings() if one.state != "draft"]:
             return
         assert abs(campaign.ledger.committed() - self.fake.spent) <= len(campaign.ledger.entries())
-        self.review().approve()
-        review = self.review()
-        review.bonus(review.everyone(51), "Thanks")
+        for _ in ("once", "and again"):
+            self.review().approve()
+            review = self.review()
+            review.bonus(review.everyone(51), "Thanks")
         named = {row.person for row in review.unpaid_finishers()}
         states = self.fake.states()
         for person in review.finishers:
