@@ -1,6 +1,7 @@
 """Serving studies with a production server, each under its own name."""
 
 import functools
+import io
 import multiprocessing
 import os
 import socket
@@ -8,9 +9,10 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from wsgiref.types import WSGIApplication
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 import httpx
 from flask import Flask, redirect, request
@@ -24,12 +26,18 @@ from seealike.errors import InputError
 from seealike.files import StrPath
 from seealike.webapp import dashboard, pictures
 from seealike.webapp.app import create_app
+from seealike.webapp.participation.routes import MAX_REQUEST_BYTES
+from seealike.webapp.storage import sqlite_file
 from seealike.webapp.storage.database import place_of
 from seealike.webapp.study.file import Study, load_study
 from seealike.webapp.study.folder import database_url
 from seealike.webapp.study.site import open_site
 
-_THREADS = 8
+_TIDY_SECONDS = 5
+_CONNECTIONS = 8192
+# A request has a thread while its body arrives, however slowly. They are started as needed.
+_THREADS = 4096
+_AT_WORK = 8
 
 
 def application(paths: Sequence[StrPath], behind_proxy: bool = False) -> WSGIApplication:
@@ -77,8 +85,8 @@ def serve(studies: Sequence[Study], host: str, port: int, behind_proxy: bool = F
         http=HTTPModes.http1,
         websockets=False,
         blocking_threads=_THREADS,
-        backlog=8192,
-        backpressure=8192,
+        backlog=_CONNECTIONS,
+        backpressure=_CONNECTIONS,
         respawn_failed_workers=True,
         workers_kill_timeout=3,
         log_level=LogLevels.error,
@@ -87,7 +95,11 @@ def serve(studies: Sequence[Study], host: str, port: int, behind_proxy: bool = F
         static_path_mount=[pictures.folder_of(study) for study in studies],
     )
     loader = functools.partial(_start_worker, [study.path for study in studies], behind_proxy)
-    server.serve(target_loader=loader, wrap_loader=False)
+    _allow_open_files(_CONNECTIONS + 1024)
+    try:
+        server.serve(target_loader=loader, wrap_loader=False)
+    finally:
+        _empty_logs(studies)
 
 
 def free_address(host: str, port: int) -> tuple[str, int]:
@@ -130,7 +142,52 @@ def await_health(address: str, process: "subprocess.Popen[bytes]") -> None:
 
 def _start_worker(paths: Sequence[StrPath], behind_proxy: bool) -> WSGIApplication:
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    return application(paths, behind_proxy)
+    app, studies = application(paths, behind_proxy), [load_study(path) for path in paths]
+    threading.Thread(target=_keep_logs_empty, args=[studies], daemon=True).start()
+    return _once_received(app)
+
+
+def _once_received(app: WSGIApplication) -> WSGIApplication:
+    """Let a few requests work at a time, and only once they are here in full."""
+    turns = threading.Semaphore(_AT_WORK)
+
+    def handle(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        body = environ["wsgi.input"].read(MAX_REQUEST_BYTES + 1)  # The app refuses any larger.
+        environ["wsgi.input"] = io.BytesIO(body)
+        if environ.pop("HTTP_TRANSFER_ENCODING", None):
+            environ["CONTENT_LENGTH"] = str(len(body))
+        # Saves queue for a commit that they share, so a second queue would only slow them.
+        if environ["PATH_INFO"].endswith("/api/answer"):
+            return app(environ, start_response)
+        with turns:
+            return app(environ, start_response)
+
+    return handle
+
+
+def _keep_logs_empty(studies: Sequence[Study]) -> None:
+    while True:
+        _empty_logs(studies)
+        time.sleep(_TIDY_SECONDS)
+
+
+def _empty_logs(studies: Sequence[Study]) -> None:
+    """So that someone who copies only the database file, even after a kill, has the answers."""
+    for url in {database_url(study) for study in studies}:
+        if url.drivername == "sqlite":
+            sqlite_file.empty_log(Path(str(url.database)))
+
+
+def _allow_open_files(wanted: int) -> None:
+    """Each connection is one, and a process starts with as few as 256."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+        if 0 <= soft < allowed:
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
 
 
 def _end_with_parent() -> None:

@@ -3,11 +3,13 @@
 import os
 import re
 import shutil
+import socket
 import ssl
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -90,6 +92,34 @@ def test_https_at_the_root_ignores_forged_headers(served, tmp_path):
         page = client.get("/likeness/dashboard", headers=forged, follow_redirects=True)
         assert page.url == client.base_url.join("/likeness/dashboard/login")
         assert "Secure" in page.headers["Set-Cookie"] and "forged" not in page.text
+
+
+@pytest.mark.parametrize("through_caddy", [False, True])
+def test_stalled_uploads_hold_nobody_up(served, tmp_path, through_caddy):
+    port = served[1]
+    with ExitStack() as stack:
+        door, wrap = port, lambda connection: connection
+        if through_caddy:
+            door = stack.enter_context(proxy(tmp_path, port, "")).base_url.port
+            root = tmp_path / "caddy/pki/authorities/local/root.crt"
+            wrap = partial(
+                ssl.create_default_context(cafile=root).wrap_socket, server_hostname="localhost"
+            )
+        for number in range(300):
+            path = ["api/answer", "api/join", "dashboard/login"][number % 3]
+            stalled = stack.enter_context(wrap(socket.create_connection(("127.0.0.1", door))))
+            stalled.sendall(
+                f"POST /likeness/{path} HTTP/1.1\r\nHost: localhost:{door}\r\n"
+                f"Authorization: Bearer {'a' * 48}\r\nContent-Length: 500\r\n\r\n{{".encode()
+            )
+        with httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=30) as own:
+            assert own.get("/health").json() == {"ok": True}
+            own.headers["Authorization"] = f"Bearer {'b' * 48}"
+            assert own.post("/likeness/api/visit", content=iter([b"{", b"}"])).json()["newcomer"]
+            assert (
+                own.post("/likeness/api/answer", json={"step": 0, "answer": {}}).status_code == 401
+            )
+            assert own.post("/likeness/api/visit", content=b" " * 70_000).status_code == 413
 
 
 def test_the_proxy_logs_nothing_about_a_participant(tmp_path):
