@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+from seealike.errors import plural
+
 
 @click.command("backup")
 @click.argument("study", type=Path)
@@ -11,7 +13,8 @@ def command(study: Path, out: Path) -> None:
     from seealike.webapp.storage.backup import backup
 
     file, counts = backup(study, out)
-    click.echo(f"Wrote {file}: {counts['runs']:,} runs, {counts['answers']:,} answers.")
+    runs, answers = plural(counts["runs"], "run"), plural(counts["answers"], "answer")
+    click.echo(f"Wrote {file}: {runs}, {answers}.")
     click.echo(
         "It holds platform ids, so keep it private. The study file and images are not in it."
     )

@@ -2,13 +2,18 @@ from pathlib import Path
 
 import click
 
+from seealike.errors import plural
+
 
 @click.command("restore")
 @click.argument("study", type=Path)
 @click.argument("backup", type=Path)
-def command(study: Path, backup: Path) -> None:
-    """Put a backup into a study's empty database. Stop the server first."""
-    from seealike.webapp.storage.backup import restore
+@click.option("--replace", is_flag=True, help="If the database holds runs, back it up and go on.")
+def command(study: Path, backup: Path, replace: bool) -> None:
+    """Put a backup into a study's database. Stop the server first."""
+    from seealike.webapp.storage.restore import restore
 
-    counts = restore(backup, study)
-    click.echo(f"Restored {counts['runs']:,} runs and {counts['answers']:,} answers.")
+    restored = restore(backup, study, replace=replace)
+    click.echo(f"Restored {plural(restored.runs, 'run')} and {plural(restored.answers, 'answer')}.")
+    for note in restored.notes:
+        click.echo(note)

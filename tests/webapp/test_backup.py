@@ -1,12 +1,16 @@
+import shutil
 import sqlite3
 import stat
 import threading
 from contextlib import closing
 
 import pytest
-from sqlalchemy import create_engine
+from sqlalchemy import create_engine, select
 
-from seealike.webapp.storage.tables import Base
+from seealike.webapp.export import read_answers
+from seealike.webapp.recruiters.records import LedgerEntry
+from seealike.webapp.storage.tables import Answer, Base, db
+from seealike.webapp.study.site import open_site
 from tests.webapp.studies import Visitor, ranking_study, served
 
 
@@ -89,3 +93,93 @@ def test_what_is_not_a_whole_backup_is_refused(tmp_path, run):
     file.write_bytes(file.read_bytes()[:20_000])
     for broken in (file, study):
         assert "not a whole seealike backup" in run("restore", study, broken, fails=True)
+
+
+def backed_up(run, study):
+    run("backup", study, "--out", study.parent / "backups")
+    return max((study.parent / "backups").iterdir(), key=lambda file: file.stat().st_mtime_ns)
+
+
+def people(study):
+    return read_answers(study).answers["observer"].nunique()
+
+
+def test_replacing_keeps_what_was_there_and_later_withdrawals_and_payments(
+    database_url, tmp_path, run
+):
+    study = ranking_study(tmp_path, tables="[recruiting]\nplaces = 2")
+    with served(study) as app:
+        Visitor(app).complete()
+        (leaver := Visitor(app)).complete()
+        file = backed_up(run, study)
+        leaver.post("end/withdrawn")
+        Visitor(app).complete()
+        assert "Stop it" in run("restore", study, file, "--replace", fails=True)
+    with open_site(study) as site, site.locked():
+        paid = {"key": "bonus", "action": "bonus", "state": "done", "cost_cents": 60}
+        db.session.add(LedgerEntry(study_id=site.study_id, platform="test", number=1, **paid))
+    assert "--replace" in run("restore", study, file, fails=True)
+    assert "the 1 person who finished since" in run("restore", study, file, "--replace")
+    assert (people(study), read_answers(study).withdrawn) == (1, 1)
+    with served(study) as app, app.app_context():
+        assert db.session.scalars(select(LedgerEntry.cost_cents)).all() == [60]
+        assert set(db.session.scalars(select(Answer.run_id))) == {1}
+        Visitor(app).start()  # The leaver's place is free.
+
+    run("restore", study, *(tmp_path / "study-data").glob("before-restore-*"), "--replace")
+    assert people(study) == 2
+
+
+def test_a_restore_never_replaces_another_study(database_url, tmp_path, run):
+    studies = [ranking_study(tmp_path / name, f'name = "{name}"') for name in ("one", "two")]
+    for study in studies:
+        with served(study) as app:
+            Visitor(app).complete()
+    file = backed_up(run, studies[0])
+    assert "payments of two" in run("restore", studies[0], file, "--replace", fails=True)
+
+
+def test_answers_in_the_log_of_a_killed_server_outlive_a_restore(tmp_path, run):
+    study = ranking_study(tmp_path / "live")
+    with served(study) as app:
+        Visitor(app).complete()
+        file = backed_up(run, study)
+        Visitor(app).complete()
+        killed = shutil.copytree(tmp_path / "live", tmp_path / "killed")
+    data = killed / "study-data"
+    moved = (data / "answers.sqlite").rename(tmp_path / "moved.sqlite")
+    for command in (["check"], ["password"], ["backup", "--out", tmp_path / "more"]):
+        assert "Put it back" in run(*command, killed, fails=True)
+    assert "put it there too" in run("restore", killed, file)
+    assert people(killed) == 1
+    (aside,) = data.glob("set-aside-*")
+    run("restore", killed, moved.rename(aside / "answers.sqlite"), "--replace")
+    assert people(killed) == 2
+
+
+@pytest.mark.parametrize("where", ["header", "answers", "value"])
+def test_a_damaged_database_is_named_and_set_aside_by_a_restore(where, study, run):
+    with served(study) as app:
+        Visitor(app).complete()
+    file, database = backed_up(run, study), study.parent / "study-data" / "answers.sqlite"
+    content = bytearray(database.read_bytes())
+    value = content.index(b'"ranks"')
+    start = {"header": 0, "answers": value // 4096 * 4096, "value": value}[where]
+    content[start : start + 7] = b"garbled"
+    database.write_bytes(content)
+    assert "is damaged" in run("export", study, "--out", study.parent / "out", fails=True)
+    run("restore", study, file, *["--replace"] * (where == "value"))
+    assert people(study) == 1
+    if where != "value":
+        (kept,) = database.parent.glob("set-aside-*/answers.sqlite")
+        assert b"garbled" in kept.read_bytes()
+
+
+def test_a_backup_from_before_a_new_name_restores(study, run):
+    with served(study) as app:
+        Visitor(app).complete()
+    file = backed_up(run, study)
+    study.write_text(study.read_text().replace('"likeness"', '"renamed"'))
+    (study.parent / "study-data" / "answers.sqlite").unlink()
+    run("restore", study, file)
+    assert read_answers(study).participants["observer"].tolist() == ["renamed-0001"]

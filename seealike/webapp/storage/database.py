@@ -20,7 +20,6 @@ from seealike.webapp.storage.tables import Base, db
 
 _MIGRATION_LOCK = 0x5EEA11CE
 _POSTGRESQL_OPTIONS = {"connect_timeout": 10, "application_name": "seealike"}
-_SQLITE_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
 class Damaged(InputError):
@@ -87,7 +86,7 @@ def explained(url: URL) -> Iterator[None]:
     except sqlite_file.Unavailable as error:
         raise InputError(str(error)) from None
     except DBAPIError as error:
-        if getattr(error.orig, "sqlite_errorname", "").startswith(_SQLITE_DAMAGE):
+        if getattr(error.orig, "sqlite_errorname", "").startswith(sqlite_file.DAMAGE):
             raise Damaged(url, error.orig) from None
         raise InputError(f"The database {place_of(url)} cannot be used: {error.orig}.") from None
 

@@ -16,6 +16,7 @@ from sqlalchemy.pool import ConnectionPoolEntry
 
 from seealike.errors import InputError
 
+DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 # Without fullfsync, macOS reports a commit that is still in the drive's cache.
 _PRAGMAS = "fullfsync=ON journal_mode=WAL synchronous=FULL foreign_keys=ON secure_delete=ON"
 _unpurged: set[Path] = set()
@@ -36,13 +37,18 @@ def has_stray_log(file: Path) -> bool:
     return _size(parts_of(file)[1]) > 0 and _size(file) == 0
 
 
-def create_private(file: Path) -> None:
-    """Have the file exist, closed to other users. SQLite gives its log the same mode."""
-    if has_stray_log(file):  # SQLite would discard it.
+def refuse_stray_log(file: Path) -> None:
+    """Opening the database would discard it."""
+    if has_stray_log(file):
         raise InputError(
             f"{file} is gone, but its newest answers are still in {file.name}-wal. Put it back, or "
             "restore a backup. To start afresh without those answers, delete the -wal file."
         )
+
+
+def create_private(file: Path) -> None:
+    """Have the file exist, closed to other users. SQLite gives its log the same mode."""
+    refuse_stray_log(file)
     file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     with suppress(FileExistsError):
         file.touch(0o600, exist_ok=False)

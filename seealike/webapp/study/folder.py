@@ -70,7 +70,7 @@ def has_database(study: Study) -> bool:
         return True
     file = Path(str(url.database))
     if file.exists() or sqlite_file.has_stray_log(file):
-        return not _copied_from(study)
+        return not copied_from(study)
     if not study.database:
         _refuse_if_renamed(study)
     return False
@@ -78,7 +78,7 @@ def has_database(study: Study) -> bool:
 
 def set_copy_aside(study: Study) -> None:
     """A copied folder with a new name is a new study, so the original's answers make way."""
-    if original := _copied_from(study):
+    if original := copied_from(study):
         folder = study.data_folder
         aside = folder.rename(unused_path(folder.with_name(f"{folder.name}-of-{original}")))
         (aside / _LABEL).unlink()
@@ -89,7 +89,8 @@ def set_copy_aside(study: Study) -> None:
         )
 
 
-def _copied_from(study: Study) -> str | None:
+def copied_from(study: Study) -> str | None:
+    """The name of the study whose answers came along when this folder was copied."""
     label = None if study.database else read_label(study)
     if label is None or label.name == study.name or not (study.data_folder / _DATABASE).exists():
         return None
