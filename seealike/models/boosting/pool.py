@@ -16,6 +16,7 @@ from seealike.models.boosting.features import (
 )
 from seealike.models.boosting.rules import COLUMNS, Rules, Scores
 from seealike.models.boosting.stumps import SortedDistances
+from seealike.models.classify.folds import deal
 from seealike.models.features.cache import duplicate_groups
 from seealike.work import parallel_map
 
@@ -95,16 +96,11 @@ class Pool:
 
     def folds(self, count: int) -> NDArray[np.intp]:
         """Each picture's fold: classes are spread evenly, and copies stay together."""
-        # Targets come first, so a group that holds one is named by one.
-        firsts = np.unique(self.groups)
-        sides = firsts[self.truth[firsts]], firsts[~self.truth[firsts]]
-        count = min(count, *map(len, sides))
+        classes = self.truth.astype(np.intp)
+        count = min(count, *np.bincount(classes[np.unique(self.groups)], minlength=2).tolist())
         if count < 2:
             raise InputError("Cross-validation needs 2 folds, and 2 different pictures a class.")
-        rng, fold = np.random.default_rng(self.seed), np.zeros(len(self.truth), np.intp)
-        for side in sides:
-            fold[rng.permutation(side)] = np.arange(len(side)) % count
-        return fold[self.groups]
+        return deal(classes, self.groups, count, np.random.default_rng(self.seed))
 
     def cross_validate(self, kinds: Collection[str], rounds: int, folds: int) -> Scores:
         """Each picture's score from rules that took nothing from it or from a copy of it."""
