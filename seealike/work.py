@@ -78,7 +78,17 @@ def spread(
 
 @contextmanager
 def cluster(address: str | None) -> Iterator[None]:
-    """Within the block, run extraction and folds on this dask scheduler (None: on this machine)."""
+    """Within the block, run extraction and folds on this dask scheduler (None: on this machine).
+
+    Parameters
+    ----------
+    address : of a running dask scheduler, whose workers see the images at the same paths.
+
+    Examples
+    --------
+    >>> with cluster("tcp://host:8786"):
+    ...     report = seealike.evaluate("scenes/", "all")
+    """
     if address is None:
         yield
         return

@@ -221,7 +221,7 @@ def features(
     if table.empty:
         raise InputError("There are no images to describe.")
     observers = resolve(model, seed, geo_source(images, geo_maps), images=table)
-    member, *others = [member for team in observers.values() for member in team]
+    member, *others = [member for members in observers.values() for member in members]
     if others:
         raise InputError(f"Features come from one model at a time, not {first_few(observers)}.")
     table = table.assign(transform=condition) if condition else table

@@ -45,7 +45,16 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True)
 class Folds:
-    """Stratified cross-validation. Every image is answered once."""
+    """Stratified cross-validation. Every image is answered once.
+
+    Parameters
+    ----------
+    count : the number of folds.
+
+    Examples
+    --------
+    >>> seealike.evaluate("scenes/", "gist", Folds(5))
+    """
 
     count: int = 10
 
@@ -72,7 +81,17 @@ class Folds:
 
 @dataclass(frozen=True)
 class PerClass:
-    """Repeatedly train on `train` random images a class, and test on `test` others or on all."""
+    """Repeatedly train on `train` random images a class, and test on `test` others or on all.
+
+    Parameters
+    ----------
+    train, test : numbers of images in each class. By default, all the rest are tested.
+    repeats : the number of random splits.
+
+    Examples
+    --------
+    >>> seealike.evaluate("scenes/", "gist", PerClass(100, repeats=10))
+    """
 
     train: int
     repeats: int = 10
@@ -99,7 +118,16 @@ class PerClass:
 
 @dataclass(frozen=True)
 class Halves:
-    """Repeatedly train on a random half of each class, and test on the other."""
+    """Repeatedly train on a random half of each class, and test on the other.
+
+    Parameters
+    ----------
+    repeats : the number of random splits.
+
+    Examples
+    --------
+    >>> seealike.evaluate("animals/", "gist", Halves(20))
+    """
 
     repeats: int = 20
 
@@ -116,7 +144,12 @@ class Halves:
 
 @dataclass(frozen=True)
 class Whole:
-    """Train once, on every image that is not a test image or a duplicate of one."""
+    """Train once, on every image that is not a test image or a duplicate of one.
+
+    Examples
+    --------
+    >>> seealike.evaluate("photos/", "gist", Whole(), tests="drawings/")
+    """
 
     def __str__(self) -> str:
         return "training once and testing on other images"

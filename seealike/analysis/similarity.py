@@ -8,7 +8,7 @@ import pandas as pd
 from seealike.analysis.report import boosting as views
 from seealike.analysis.report.document import Report
 from seealike.analysis.statistics import detection
-from seealike.errors import InputError, first_few
+from seealike.errors import InputError, first_few, option, plural
 from seealike.files import StrPath
 from seealike.models.boosting import (
     VARIANTS,
@@ -37,7 +37,20 @@ def similarity(
 
     `report.tables` holds "held_out", "roc", "chosen_features" and "scores". `report.write(out)`
     also saves the model.
+
+    Parameters
+    ----------
+    targets, negatives : folders of pictures of the class, and of other objects.
+    score : a folder of pictures to rank.
+    folds, rounds, seed : of the cross-validation and the boosting.
+
+    Examples
+    --------
+    >>> report = similarity("teddy/", "other/", "objects/")
+    >>> report.tables["scores"].head()
     """
+    if rounds < 1:
+        raise InputError(f"{option('rounds')} must be at least 1, not {rounds}.")
     name = Path(targets).resolve().name
     report = Report(f"Likeness to {name}")
     folders = {"targets": targets, "negatives": negatives, "score": score}
@@ -46,12 +59,13 @@ def similarity(
     sides = (trained.loc[trained["role"] == role, "features"] for role in ("targets", "negatives"))
     training = Training(list(next(sides)), list(next(sides)), seed)
     held_out = trained[["stimulus"]].assign(target=training.truth, fold=training.folds(folds) + 1)
-    model, curves = training.fit("boost", rounds), []
+    curves = []
     for variant in VARIANTS:
         held_out[variant] = training.held_out_scores(variant, folds, rounds)
         sample = training.truth, held_out[variant].to_numpy(), training.groups, seed
         report.results.extend(detection.summary(*sample).assign(observer=variant, target=name))
         curves.append(detection.roc(*sample).assign(observer=variant))
+    model = training.fit("boost", rounds, held_out["boost"].to_numpy())
     accuracy = report.results.get("boost", "eer_accuracy", target=name)
     report.summary(
         f"On held-out pictures, the model tells {training.truth.sum():,} targets from "
@@ -60,28 +74,40 @@ def similarity(
     )
     views.add_accuracy(report, name, pd.concat(curves), held_out, trained["path"])
     views.add_chosen_features(report, model.chosen_features(), trained)
-
+    _add_model(report, model)
+    report.methods.add(
+        "Statistics",
+        f"The model was trained on {training.truth.sum():,} targets and "
+        f"{(~training.truth).sum():,} other objects, and measured by stratified "
+        f"{held_out['fold'].max()}-fold cross-validation, with all copies of a picture in one "
+        "fold. Equal-error accuracy is the share correct at the threshold where misses and false "
+        "positives are equally likely. Its 95% interval, and that of the area under the ROC curve, "
+        "came from resampling pictures within each class, and was widened to a score interval "
+        "where that was wider.",
+    )
     if score is not None:
-        scored = pictures[pictures["role"] == "score"]
-        scores = pd.Series(model.decision_function(scored["features"]), scored.index)
-        unseen_scores = scored["group"].map(held_out["boost"].groupby(trained["group"]).mean())
-        if seen := unseen_scores.notna().sum():
-            report.note(
-                f"{seen:,} of the ranked pictures are training pictures or copies of them. They "
-                "have their cross-validated score, since a model flatters what it has seen."
-            )
-        _add_ranking(report, scored.assign(score=unseen_scores.fillna(scores)))
+        _add_ranking(report, model, pictures[pictures["role"] == "score"])
     report.attach(MODEL_FILE, model.save)
     report.record(seed=seed, settings={"folds": folds, "rounds": rounds}, inputs=folders)
     return report
 
 
 def rank_with(model: StrPath, score: StrPath) -> Report:
-    """Rank the folder `score` with a saved model. The ranking is `report.tables["scores"]`."""
+    """Rank pictures with a saved model. The ranking is `report.tables["scores"]`.
+
+    Parameters
+    ----------
+    model : the model.npz of an earlier report, or a file that `HeterogeneousBoost.save` wrote.
+    score : a folder of pictures to rank.
+
+    Examples
+    --------
+    >>> rank_with("teddy-report/model.npz", "new-objects/").write("new-report/")
+    """
     loaded = HeterogeneousBoost.load(model)
     report = Report(f"Likeness of {Path(score).resolve().name} to a saved model's class")
-    scored = _usable(_pictures({"score": score}), report)
-    _add_ranking(report, scored.assign(score=loaded.decision_function(scored["features"])))
+    _add_model(report, loaded)
+    _add_ranking(report, loaded, _usable(_pictures({"score": score}), report))
     views.add_chosen_features(report, loaded.chosen_features())
     report.record(settings=loaded.get_params(), inputs={"model": model, "score": score})
     return report
@@ -100,7 +126,7 @@ def _pictures(folders: dict[str, StrPath | None]) -> pd.DataFrame:
 
 
 def _usable(pictures: pd.DataFrame, report: Report) -> pd.DataFrame:
-    """The pictures without those that would mislead training, each with its duplicate `group`."""
+    """The pictures without those that would mislead training."""
     training = pictures["role"] != "score"
     blank = np.array([each.blank for each in pictures["features"]])
     if blank.any():
@@ -120,13 +146,48 @@ def _usable(pictures: pd.DataFrame, report: Report) -> pd.DataFrame:
             "Left out of the negatives, because they are also targets: "
             f"{first_few(pictures['stimulus'][also_target])}."
         )
-    return pictures.assign(group=groups)[~(also_target | (training & blank))]
+    return pictures[~(also_target | (training & blank))]
 
 
-def _add_ranking(report: Report, scored: pd.DataFrame) -> None:
+def _add_model(report: Report, model: HeterogeneousBoost) -> None:
+    kinds = [model.features] if isinstance(model.features, str) else model.features
+    report.methods.add(
+        "Models",
+        "Each object was cut out of its background and centred on a white square. The model was "
+        f"AdaBoost over features of these kinds: {', '.join(kinds)} (after Zhang, Samaras & "
+        f"Zelinsky, 2008), with {plural(model.rounds, 'round')}. A picture's score was the "
+        "weighted mean vote of the chosen rules.",
+    )
+
+
+def _add_ranking(report: Report, model: HeterogeneousBoost, scored: pd.DataFrame) -> None:
+    objects = list(scored["features"])
+    scored = scored.assign(score=model.decision_function(objects))
+    if model.seen_ is None:
+        report.summary(
+            "This model was saved without a record of its training pictures, and would flatter "
+            "any that are ranked here. Train it again to have them recognised."
+        )
+    else:
+        seen, held_out = model.seen_.find(objects)
+        flattered = seen & np.isnan(held_out)
+        if flattered.all():
+            raise InputError("The model was trained on all of these pictures. Rank other ones.")
+        if flattered.any():
+            report.summary(
+                "Not ranked, because the model was trained on them and would flatter them: "
+                f"{first_few(scored['stimulus'][flattered])}."
+            )
+        elif seen.any():
+            report.note(
+                "The ranking includes training pictures or copies of them "
+                f"({first_few(scored['stimulus'][seen])}). They have their cross-validated score, "
+                "since a model flatters what it has seen."
+            )
+        scored = scored[~flattered]
     ranked = scored.sort_values("score", ascending=False, kind="stable", ignore_index=True)
     report.summary(
-        f"{len(ranked):,} pictures are ranked in scores.csv. "
+        f"scores.csv ranks {plural(len(ranked), 'picture')}. "
         f"Most like the class: {', '.join(ranked['stimulus'][:3])}."
     )
     views.add_ranking(report, ranked)

@@ -22,8 +22,10 @@ def command(names: tuple[str, ...]) -> None:
     click.echo(line.format_map({key: key for key in ["name", "dimension", "kernel", "citation"]}))
     sharing: dict[tuple[str, ...], list[str]] = {}
     for row in table:
-        row["kernel"] += ", standardised" * row["standardise"]
-        row["citation"] += " (approximate)" * row["approximate"]
+        if row["standardise"]:
+            row["kernel"] += ", standardised"
+        if row["approximate"]:
+            row["citation"] += " (approximate)"
         click.echo(line.format_map(row))
         sharing.setdefault(row["departures"], []).append(row["name"])
     click.echo("\nDepartures from the originals")

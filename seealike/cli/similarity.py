@@ -25,12 +25,14 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option("--folds", type=click.IntRange(2), help="Cross-validation folds.  [default: 10]")
 @click.option("--rounds", type=click.IntRange(1, 10_000), help="Boosting rounds.  [default: 400]")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="Random seed.  [default: 0]")
+@click.option("--pdf", is_flag=True, help="Save each figure as PDF too.")
 def command(
     targets: Path | None,
     negatives: Path | None,
     score: Path | None,
     model: Path | None,
     out: Path,
+    pdf: bool,
     **options: int | None,
 ) -> None:
     """Learn a class of objects, and rank pictures by likeness to it.
@@ -45,13 +47,15 @@ def command(
         raise click.UsageError("Give --targets and --negatives, or --model and --score.")
     if model and model.resolve().parent == out.resolve() and (out / "held_out.csv").exists():
         raise click.UsageError(f"{out} holds the model's training report. Give another --out.")
-    out.mkdir(parents=True, exist_ok=True)  # Fail before the work, not after it.
 
+    from seealike.analysis.report.document import WRITER
     from seealike.analysis.similarity import rank_with, similarity
+    from seealike.files import check_output
 
+    check_output(out / "report.html", WRITER)
     if model and score:
         report = rank_with(model, score)
     elif targets and negatives:
         report = similarity(targets, negatives, score, **given)
-    page = report.write(out)
+    page = report.write(out, pdf=pdf)
     click.echo(f"{report.summary_text}\nReport: {page}")

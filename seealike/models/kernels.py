@@ -25,7 +25,17 @@ _RECIPROCAL_OF_ZERO = 1e18
 
 
 def intersection(X: ArrayLike, Y: ArrayLike | None = None) -> Floats:
-    """The sum of min(x, y), for histograms."""
+    """The sum of min(x, y), for histograms.
+
+    Parameters
+    ----------
+    X, Y : images x features. `Y` is the training set, and defaults to `X`.
+
+    Examples
+    --------
+    >>> svm = SVC(kernel="precomputed").fit(intersection(train), labels)
+    >>> answers = svm.predict(intersection(test, train))
+    """
     return _histogram_kernel(*_matrices(X, Y), harmonic=False)
 
 
@@ -33,12 +43,31 @@ def additive_chi2(X: ArrayLike, Y: ArrayLike | None = None) -> Floats:
     """The sum of 2xy / (x + y), for histograms.
 
     scikit-learn's kernel of this name is minus `chi2_distances`: to an SVM, twice this one.
+
+    Parameters
+    ----------
+    X, Y : images x features. `Y` is the training set, and defaults to `X`.
+
+    Examples
+    --------
+    >>> svm = SVC(kernel="precomputed").fit(additive_chi2(train), labels)
+    >>> answers = svm.predict(additive_chi2(test, train))
     """
     return _histogram_kernel(*_matrices(X, Y), harmonic=True)
 
 
 def linear(X: ArrayLike, Y: ArrayLike | None = None) -> Floats:
-    """The sum of xy."""
+    """The sum of xy.
+
+    Parameters
+    ----------
+    X, Y : images x features. `Y` is the training set, and defaults to `X`.
+
+    Examples
+    --------
+    >>> svm = SVC(kernel="precomputed").fit(linear(train), labels)
+    >>> answers = svm.predict(linear(test, train))
+    """
     left, right = _matrices(X, Y)
     products = np.empty((len(left), len(right)), np.float32)
     step = 4 * _BLOCK
@@ -54,13 +83,33 @@ def linear(X: ArrayLike, Y: ArrayLike | None = None) -> Floats:
 
 
 def exp_chi2(X: ArrayLike, Y: ArrayLike | None = None) -> Floats:
-    """exp(-D / mean D), where D is `chi2_distances` and the mean is over all pairs from `Y`."""
+    """exp(-D / mean D), where D is `chi2_distances` and the mean is over all pairs from `Y`.
+
+    Parameters
+    ----------
+    X, Y : images x features. `Y` is the training set, and defaults to `X`.
+
+    Examples
+    --------
+    >>> svm = SVC(kernel="precomputed").fit(exp_chi2(train), labels)
+    >>> answers = svm.predict(exp_chi2(test, train))
+    """
     distances = chi2_distances(X, Y)
     return decay(distances, mean_of(distances if Y is None else chi2_distances(Y)))
 
 
 def rbf(X: ArrayLike, Y: ArrayLike | None = None) -> Floats:
-    """exp(-D / mean D), where D is `squared_distances` and the mean is over all pairs from `Y`."""
+    """exp(-D / mean D), where D is `squared_distances` and the mean is over all pairs from `Y`.
+
+    Parameters
+    ----------
+    X, Y : images x features. `Y` is the training set, and defaults to `X`.
+
+    Examples
+    --------
+    >>> svm = SVC(kernel="precomputed").fit(rbf(train), labels)
+    >>> answers = svm.predict(rbf(test, train))
+    """
     distances = squared_distances(X, Y)
     return decay(distances, mean_of(distances if Y is None else squared_distances(Y)))
 

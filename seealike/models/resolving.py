@@ -79,14 +79,14 @@ def resolve(
         return StoredFeatures.from_values(member, name)
 
     observers: dict[str, list[Descriptor]] = {}
-    for name, members in _entries(models):
-        team = [built(member, name) for member in members]
-        if observers.setdefault(name, team) != team:
+    for name, given in _entries(models):
+        members = [built(each, name) for each in given]
+        if observers.setdefault(name, members) != members:
             raise InputError(f"Two models are called '{name}'. A dictionary can name them apart.")
     if not observers:
         raise InputError("Name at least one model. `seealike models` lists them.")
-    for team in observers.values():
-        for model in team:
+    for members in observers.values():
+        for model in members:
             if isinstance(model, StoredFeatures) and images is not None:
                 model.follow(list_pictures(images))
     return observers
@@ -114,22 +114,22 @@ def approximate(models: Models, geo_maps: Maps = "estimate") -> dict[str, bool]:
 def descriptions(models: Models, geo_maps: Maps = "estimate") -> dict[str, str]:
     """For each observer, boosted ones too, a phrase with citations for a methods section."""
     found = {}
-    for name, members in _entries(models):
-        if isinstance(members[0], str) and members[0] in _BOOSTED:
+    for name, given in _entries(models):
+        if isinstance(given[0], str) and given[0] in _BOOSTED:
             found[name] = (
-                f"AdaBoost over the {_BOOSTED[members[0]]} of each object "
-                "(after Zhang, Samaras & Zelinsky 2008)"
+                f"AdaBoost over the {_BOOSTED[given[0]]} of each object "
+                "(after Zhang, Samaras & Zelinsky, 2008)"
             )
             continue
-        team = [each for member in members for each in resolve({name: member}, 0, geo_maps)[name]]
-        if len(team) == 1:
-            features = " on standardised features" if team[0].standardise else ""
-            found[name] = f"{_phrase(team[0])}, with {_KERNELS[team[0].kernel]}{features}"
+        members = [each for member in given for each in resolve({name: member}, 0, geo_maps)[name]]
+        if len(members) == 1:
+            features = " on standardised features" if members[0].standardise else ""
+            found[name] = f"{_phrase(members[0])}, with {_KERNELS[members[0].kernel]}{features}"
         else:
             found[name] = (
                 "a sum of kernels, weighted by their accuracy within the training set (after Xiao, "
                 "Hays, Ehinger, Oliva & Torralba 2010), of "
-                + "; ".join(f"{model.name}, {_phrase(model)}" for model in team)
+                + "; ".join(f"{model.name}, {_phrase(model)}" for model in members)
             )
     return found
 
@@ -182,5 +182,5 @@ def _members(model: Any) -> list[Any]:
         parts = registry.expand(model.split("+"))
         parts = [each for part in parts for each in (COMBINED if part == "combined" else [part])]
         return list(dict.fromkeys(parts or [model]))
-    is_team = isinstance(model, list) and model and all(isinstance(m, Descriptor) for m in model)
-    return model if is_team else [model]
+    resolved = isinstance(model, list) and model and all(isinstance(m, Descriptor) for m in model)
+    return model if resolved else [model]

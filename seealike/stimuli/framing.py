@@ -29,7 +29,17 @@ class Framed(NamedTuple):
 
 
 def frame_object(image: ImageLike, side: int = 200) -> Framed:
-    """The picture's object, centred on a white square that it nearly fills."""
+    """The picture's object, centred on a white square that it nearly fills.
+
+    Parameters
+    ----------
+    image : a path or a uint8 array.
+    side : of the square, in pixels.
+
+    Examples
+    --------
+    >>> pixels, mask = frame_object("teddy.jpg", side=128)
+    """
     pixels: Array = decode(image)
     if pixels.ndim == 2:
         pixels = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)

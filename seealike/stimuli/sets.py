@@ -16,10 +16,8 @@ from seealike.tables.sheets import read_sheet, respelled
 Pictures = StrPath | Sequence[ImageLike]
 """A folder, a sheet, or a list of images."""
 
-SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in "avif bmp gif heic heif hif jfif jpe jpeg jpg pbm pgm png ppm tif tiff webp".split()  # noqa: SIM905
-)
+_FORMATS = "avif bmp gif heic heif hif jfif jpe jpeg jpg pbm pgm png ppm tif tiff webp"
+SUFFIXES = frozenset(f".{name}" for name in _FORMATS.split())
 
 
 def find_images(folder: StrPath) -> dict[str, Path]:

@@ -204,3 +204,25 @@ def test_the_estimate_knows_what_is_cached(folder):
     assert observers.estimate_seconds("tiny_image", jobs) > 0
     observers.choices("tiny_image", folder)
     assert observers.estimate_seconds("tiny_image", jobs) == 0
+
+
+def test_transform_shares_the_cache_of_files(folder, decoded):
+    paths = read_image_set(folder)["path"]
+    first = models.get("tiny_image").transform(paths)
+    np.testing.assert_array_equal(observers.features("tiny_image", folder), first)
+    np.testing.assert_array_equal(models.get("tiny_image").transform(paths[::-1]), first[::-1])
+    assert len(decoded) == 36
+
+
+def test_transform_runs_in_batches(monkeypatch):
+    model, sizes = models.get("tiny_image"), []
+    monkeypatch.setattr(model, "run", lambda inputs: sizes.append(len(inputs)) or inputs)
+    assert len(model.transform([blotches(seed) for seed in range(40)])) == 40
+    assert sorted(sizes) == [8, 16, 16]
+
+
+def test_a_change_to_the_models_code_is_extracted_again(folder, decoded, monkeypatch):
+    observers.features("tiny_image", folder)
+    monkeypatch.setattr(extraction.cache, "_installed_code", lambda: "edited")
+    observers.features("tiny_image", folder)
+    assert len(decoded) == 72

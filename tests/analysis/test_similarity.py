@@ -1,10 +1,13 @@
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
 
+from seealike.analysis.similarity import rank_with
 from seealike.analysis.statistics import detection
+from seealike.models import HeterogeneousBoost
 from seealike.stimuli.drawings import draw_collection
 
 QUICK = ("--rounds", 30, "--folds", 3)
@@ -67,10 +70,29 @@ def test_the_saved_model_gives_the_same_scores(trained, run, tmp_path):
         tmp_path,
     )
     first, again = (
-        pd.read_csv(place / "scores.csv", index_col="stimulus").drop("seen.jpg")
+        pd.read_csv(place / "scores.csv", index_col="stimulus")
         for place in (folder / "out", tmp_path)
     )
     pd.testing.assert_frame_equal(first, again)
+
+
+def test_no_saved_model_flatters_its_training_pictures_unsaid(trained, tmp_path):
+    folder, path = trained[0], tmp_path / "model.npz"
+    held_out = pd.read_csv(folder / "out" / "held_out.csv", index_col="stimulus")["boost"]
+    model = HeterogeneousBoost.load(folder / "out" / "model.npz")
+    mirrored = np.array(Image.open(folder / "objects" / "seen.jpg"))[:, ::-1]
+    assert model.decision_function([mirrored]) == pytest.approx(held_out["teddy-001.jpg"])
+
+    with np.load(folder / "out" / "model.npz") as file:  # As 0.1.0 saved it.
+        np.savez(path, **{name: file[name] for name in file if not name.startswith("seen")})
+    report = rank_with(path, folder / "objects")
+    assert "would flatter" in report.summary_text and len(report.tables["scores"]) == 8
+
+    pictures = [*sorted(folder.glob("teddy/teddy*"))[:2], *sorted(folder.glob("negatives/*"))[:2]]
+    HeterogeneousBoost(rounds=5).fit(pictures, [1, 1, 0, 0]).save(path)
+    report = rank_with(path, folder / "objects")
+    assert "seen.jpg" in report.summary_text
+    assert "seen.jpg" not in set(report.tables["scores"]["stimulus"])
 
 
 def test_mistakes_are_named(trained, run, tmp_path):
@@ -85,7 +107,7 @@ def test_mistakes_are_named(trained, run, tmp_path):
     (tmp_path / "broken.png").write_text("not a picture")
     assert "broken.png cannot be read" in refused("--targets", bears, "--negatives", tmp_path)
     assert "not a model" in refused("--model", tmp_path / "broken.png", "--score", bears)
-    assert not list((tmp_path / "out").iterdir())
+    assert not (tmp_path / "out").exists()
     earlier = trained[0] / "out"
     rescoring = ("--model", earlier / "model.npz", "--score", bears, "--out", earlier)
     assert "training report" in run("similarity", *rescoring, fails=True)

@@ -19,6 +19,7 @@ from seealike.models.boosting import (
 )
 from seealike.models.boosting.features import DESCRIPTORS, distances
 from seealike.models.boosting.stumps import SortedDistances
+from seealike.models.features.cache import duplicate_groups
 from seealike.stimuli.decoding import decode
 from seealike.stimuli.drawings import draw_collection
 from seealike.stimuli.framing import Framed, frame_object
@@ -170,6 +171,8 @@ def test_copies_share_a_fold_even_if_mirrored_or_framed_anew(paths):
     fold = Training(copies, describe(paths["negatives"][:8])).folds(4)[:12].reshape(3, 4)
     assert (fold == fold[0]).all()
     assert len(set(fold[0])) == 4
+    groups = duplicate_groups([*bears, *padded], framed=True)
+    assert groups.tolist() == duplicate_groups(copies[:8]).tolist() == [0, 1, 2, 3] * 2
 
 
 def test_it_is_a_scikit_learn_classifier_that_survives_saving(training, unseen, tmp_path):
@@ -197,6 +200,7 @@ def test_other_files_are_not_loaded(training, tmp_path):
         {"settings": "{"},
         {"classes": [1]},
         {"version": -1},
+        {"seen_objects": np.zeros(3)},
     ]
     for change in [b"", b"text", content[:-99], pickle.dumps(arrays), *changes]:
         path.write_bytes(change) if isinstance(change, bytes) else np.savez(path, **arrays | change)

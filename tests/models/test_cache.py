@@ -1,3 +1,5 @@
+import runpy
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -51,3 +53,21 @@ def test_a_damaged_cache_says_what_to_do():
     (cache.folder() / "cache.sqlite").write_bytes(b"not a database" * 100)
     with pytest.raises(InputError, match="safe to delete"):
         cache.load(["entry"])
+
+
+def test_a_result_is_remembered_until_an_argument_or_the_code_changes(tmp_path):
+    source, data, calls = tmp_path / "job.py", tmp_path / "data", []
+
+    def result(term, *arguments):
+        source.write_text(f"def job(*_):\n    calls.append(1)\n    return (zero + {term},)")
+        job = runpy.run_path(str(source), {"calls": calls, "zero": np.zeros(1)})["job"]
+        return cache.remembered(job, *arguments)[0][0]
+
+    long, other = np.zeros(5000), np.eye(1, 5000, 2500)[0]
+    data.write_text("a")
+    assert result(1, [long], data) == result(1, [long.copy()], data) == len(calls) == 1
+    assert result(22, [long], data) == 22
+    result(22, [other], data)
+    data.write_text("b")
+    result(22, [other], data)
+    assert len(calls) == 4

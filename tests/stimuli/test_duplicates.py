@@ -18,10 +18,11 @@ def test_copies_are_grouped_and_other_pictures_are_not(tmp_path):
         picture.convert("L"),
         ImageEnhance.Brightness(picture).enhance(1.2),
         picture.crop((4, 0, 200, 197)),
+        picture.resize((120, 120)).transpose(Image.FLIP_LEFT_RIGHT),
     ]
     others = [blotches(seed) for seed in range(300)]
     images = [np.array(copies[0]), *others, *map(np.array, copies), tmp_path / "rough.jpg"]
-    assert duplicates.sets(range(len(images)), duplicate_groups(images)) == [[0, *range(301, 307)]]
+    assert duplicates.sets(range(len(images)), duplicate_groups(images)) == [[0, *range(301, 308)]]
 
 
 def test_plain_pictures_and_recoloured_ones_differ():

@@ -1,9 +1,12 @@
 """Report sections on the boosted model: its accuracy, the features it chose, and its ranking."""
 
+from colorsys import hsv_to_rgb
+from functools import partial
+from typing import TYPE_CHECKING
+
 import cv2
 import numpy as np
 import pandas as pd
-from matplotlib.colors import hsv_to_rgb
 
 from seealike.analysis.report import style
 from seealike.analysis.report.document import Report
@@ -12,6 +15,9 @@ from seealike.models.boosting import VARIANTS, color, shape
 from seealike.models.boosting.features import KINDS
 from seealike.stimuli.decoding import Pixels
 from seealike.stimuli.framing import frame_object
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _SIDE = 160
 _MARK = (213, 94, 0)
@@ -45,18 +51,7 @@ def add_accuracy(
         rows=len(held_out),
     )
     report.table("roc", curves[["observer", *curves.columns.drop("observer")]])
-    with report.figure("roc", "ROC curves with 95% bands, and the corner enlarged.") as figure:
-        for axes, reach in zip(figure.subplots(1, 2), (1, 0.2), strict=True):
-            for name, colour in zip(VARIANTS, style.PALETTE, strict=False):
-                curve = curves[curves["observer"] == name]
-                rate = curve["false_positive_rate"]
-                axes.plot(rate, curve["hit_rate"], color=colour, label=name)
-                axes.fill_between(rate, curve["low"], curve["high"], color=colour, alpha=0.13, lw=0)
-            axes.plot([0, 1], [1, 0], ":", color=style.MUTED, lw=0.8, label="equal errors")
-            axes.set(xlim=(-0.01 * reach, reach), ylim=(1 - reach, 1 + 0.01 * reach), aspect=1)
-            axes.set(xlabel="False-positive rate", ylabel="Hit rate")
-            axes.locator_params(nbins=5, steps=[1, 2, 5])
-        figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
+    report.plot("roc", "ROC curves with 95% bands, and the corner enlarged.", partial(_roc, curves))
 
     scored = held_out.assign(path=paths, score=held_out["boost"]).sort_values("score")
     targets, others = scored[scored["target"]], scored[~scored["target"]][::-1]
@@ -91,7 +86,7 @@ def add_chosen_features(
     for name, total in chosen.groupby("descriptor")["share"].sum().nlargest().items():
         rows = strongest.xs(name).nlargest(_SHOWN).reset_index().to_numpy()
         cards = [
-            (_marked(path, str(name), x, y, size), f"{share:.1%} of the vote\n{stimulus}")
+            (partial(_marked, path, str(name), x, y, size), f"{share:.1%} of the vote\n{stimulus}")
             for stimulus, path, x, y, size, share in rows
         ]
         report.gallery(f"{_NAMES[str(name)]}: {total:.0%} of the vote. The strongest:", cards)
@@ -106,14 +101,32 @@ def add_ranking(report: Report, ranked: pd.DataFrame) -> None:
     _gallery(report, "Least like the class.", ranked[half:][::-1])
 
 
+def _roc(curves: pd.DataFrame, figure: "Figure") -> None:
+    for axes, extent in zip(figure.subplots(1, 2), (1, 0.2), strict=True):
+        for name, colour in zip(VARIANTS, style.PALETTE, strict=False):
+            curve = curves[curves["observer"] == name]
+            rate = curve["false_positive_rate"]
+            axes.plot(rate, curve["hit_rate"], color=colour, label=name)
+            axes.fill_between(rate, curve["low"], curve["high"], color=colour, alpha=0.13, lw=0)
+        axes.plot([0, 1], [1, 0], ":", color=style.MUTED, lw=0.8, label="equal errors")
+        axes.set(xlim=(-0.01 * extent, extent), ylim=(1 - extent, 1 + 0.01 * extent), aspect=1)
+        axes.set(xlabel="False-positive rate", ylabel="Hit rate")
+        axes.locator_params(nbins=5, steps=[1, 2, 5])
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside right center")
+
+
 def _gallery(report: Report, caption: str, scored: pd.DataFrame, most: int = _SHOWN) -> None:
     rows = scored[["path", "score", "stimulus"]][:most].to_numpy()
     cards = [
-        (frame_object(path, _SIDE).pixels, f"{score:.2f}".replace("-", "−") + f"\n{stimulus}")
+        (partial(_framed, path), f"{score:z.2f}".replace("-", "−") + f"\n{stimulus}")
         for path, score, stimulus in rows
     ]
     if cards:
         report.gallery(caption, cards)
+
+
+def _framed(path: StrPath) -> Pixels:
+    return frame_object(path, _SIDE).pixels
 
 
 def _marked(path: StrPath, descriptor: str, x: float, y: float, size: float) -> Pixels:
@@ -134,5 +147,5 @@ def _marked(path: StrPath, descriptor: str, x: float, y: float, size: float) -> 
         pixels[:120, 20:140] = frame_object(path, 120).pixels
         for index, weight in enumerate(color.hue_histogram(framed)[0]):
             bar = pixels[_SIDE - 3 - round(37 * weight) :, 4 + 14 * index : 16 + 14 * index]
-            bar[:] = 255 * hsv_to_rgb((index / color.BINS, 0.8, 0.9))
+            bar[:] = 255 * np.array(hsv_to_rgb(index / color.BINS, 0.8, 0.9))
     return pixels

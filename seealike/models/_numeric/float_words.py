@@ -140,8 +140,8 @@ def _search(
 
             # Then measure every word that the bounds cannot show to be farther than the guess.
             best = load(distances, 0)
-            reach, offset = root(best) * splat(1 + _SLACK), square * splat(1 - _SLACK)
-            low, high = between(length - reach, length + reach)
+            radius, offset = root(best) * splat(1 + _SLACK), square * splat(1 - _SLACK)
+            low, high = between(length - radius, length + radius)
             _bound(summary, summaries, low, first, bounds)
             _bound(summary, summaries, last, high, bounds)
             limit = best * splat(1 + _SLACK) - offset

@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from seealike.errors import InputError, first_few, suggestion
+from seealike.errors import InputError, first_few, option, suggestion
 from seealike.files import StrPath
 from seealike.models.boosting.features import KINDS, Describable, describe
 from seealike.models.boosting.pool import ROUNDS, Pool
 from seealike.models.boosting.rules import Rules, Scores, model_file
+from seealike.models.boosting.seen import Seen
 
 VARIANTS: dict[str, tuple[str, ...]] = {"boost": KINDS} | {f"boost_{k}": (k,) for k in KINDS}
 FOLDS = 10
@@ -27,9 +28,23 @@ class HeterogeneousBoost(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     picks candidates, each with the distance below which an object counts as a target (Zhang,
     Samaras & Zelinsky 2008). Images are paths or uint8 arrays of one object on a plain background.
 
-    `features` is any of "color", "texture" and "shape". As in scikit-learn, the target class is
-    the greater of the two labels (True, or 1), unless `target` names the other.
+    Parameters
+    ----------
+    features : any of "color", "texture" and "shape".
+    rounds : the number of rules.
+    random_state : the seed for drawing candidates.
+    target : the label of the target class. As in scikit-learn, the default is the greater of the
+        two labels (True, or 1).
+
+    Examples
+    --------
+    >>> model = HeterogeneousBoost().fit(images, is_target)
+    >>> model.decision_function(objects)
+    >>> model.save("teddy.npz")
     """
+
+    seen_: Seen | None = None
+    """Its training pictures, unless 0.1.0 saved it."""
 
     def __init__(
         self,
@@ -44,11 +59,12 @@ class HeterogeneousBoost(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.target = target
 
     def fit(self, images: Iterable[Describable], y: ArrayLike) -> Self:
+        """Learn from paths or uint8 arrays, and a label in `y` for each, of two classes."""
         kinds = [self.features] if isinstance(self.features, str) else list(self.features)
         if not kinds or not set(kinds) <= set(KINDS):
             raise InputError(f"features must be among {first_few(KINDS)}, not {self.features!r}.")
         if self.rounds < 1:
-            raise InputError(f"rounds must be at least 1, not {self.rounds}.")
+            raise InputError(f"{option('rounds')} must be at least 1, not {self.rounds}.")
         pictures, labels = list(images), np.asarray(y)
         classes = np.unique(labels)
         if labels.shape != (len(pictures),) or len(classes) != 2:
@@ -61,19 +77,27 @@ class HeterogeneousBoost(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         classes = classes[::-1] if self.target == classes[0] else classes
         objects = describe(pictures)
         targets, others = (np.flatnonzero(labels == label) for label in classes[::-1])
-        sides = ([objects[index] for index in side] for side in (targets, others))
-        rules = Pool(next(sides), next(sides), self.random_state, kinds).boost(kinds, self.rounds)[
-            0
-        ]
+        positives, negatives = ([objects[index] for index in side] for side in (targets, others))
+        rules, _ = Pool(positives, negatives, self.random_state, kinds).boost(kinds, self.rounds)
         rules.table["example"] = targets[rules.table["example"]]
-        return self._adopt(rules, classes)
+        return self._adopt(rules, classes, Seen.of(objects))
 
     def decision_function(self, images: Iterable[Describable]) -> Scores:
-        """Likeness to the target class, from -1 to 1. It is no probability."""
+        """Each image's likeness to the target class, from -1 to 1. It is no probability.
+
+        A model from `seealike similarity` gives its training pictures, and copies of them, their
+        cross-validated scores.
+        """
         check_is_fitted(self)
-        return self.rules_.score(describe(images))
+        objects = describe(images)
+        scores = self.rules_.score(objects)
+        if self.seen_ is None or np.isnan(self.seen_.held_out).all():
+            return scores
+        seen, held_out = self.seen_.find(objects)
+        return np.where(seen, held_out, scores)
 
     def predict(self, images: Iterable[Describable]) -> NDArray[Any]:
+        """The target's label where `decision_function` is positive, and else the other."""
         is_target = self.decision_function(images) > 0
         return self.classes_[is_target.astype(np.intp)]
 
@@ -84,33 +108,51 @@ class HeterogeneousBoost(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.rules_.table.copy()
 
     def save(self, path: StrPath) -> None:
-        """Write the model as NumPy arrays. Loading them runs no code."""
+        """Write the model, with thumbnails of its training pictures, as plain NumPy arrays."""
         check_is_fitted(self)
         settings = json.dumps(self.get_params(), default=lambda value: np.asarray(value).tolist())
-        self.rules_.save(
-            path, classes=np.array(self.classes_.tolist()), settings=np.array(settings)
-        )
+        extras = self.seen_.arrays() if self.seen_ else {}
+        extras |= {"classes": np.array(self.classes_.tolist()), "settings": np.array(settings)}
+        self.rules_.save(path, extras)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
+        """The model that `save` wrote to `path`. Loading runs no code."""
         with model_file(path) as file:
             settings = json.loads(str(file["settings"]))
             if not isinstance(settings["features"], str):
                 settings["features"] = tuple(settings["features"])
-            return cls(**settings)._adopt(Rules.read(file), file["classes"].reshape(2))
+            classes = file["classes"].reshape(2)
+            return cls(**settings)._adopt(Rules.read(file), classes, Seen.read(file))
 
-    def _adopt(self, rules: Rules, classes: NDArray[Any]) -> Self:
-        self.rules_, self.classes_ = rules, classes
+    def _adopt(self, rules: Rules, classes: NDArray[Any], seen: Seen | None) -> Self:
+        self.rules_, self.classes_, self.seen_ = rules, classes, seen
         return self
 
 
 class Training(Pool):
-    """Targets and other objects, matched once for all the `VARIANTS` and for cross-validation."""
+    """Targets and other objects, matched once for all the `VARIANTS` and for cross-validation.
 
-    def fit(self, variant: str = "boost", rounds: int = ROUNDS) -> HeterogeneousBoost:
-        """The model that `HeterogeneousBoost.fit` gives on these pictures."""
+    Parameters
+    ----------
+    positives, negatives : what `describe` gives for the targets, and for the other objects.
+    seed : for drawing candidates and folds.
+
+    Examples
+    --------
+    >>> training = Training(describe(bear_paths), describe(other_paths))
+    >>> scores = training.held_out_scores("boost_shape")
+    >>> model = training.fit("boost_shape", held_out=scores)
+    """
+
+    def fit(
+        self, variant: str = "boost", rounds: int = ROUNDS, held_out: Scores | None = None
+    ) -> HeterogeneousBoost:
+        """The model that `HeterogeneousBoost.fit` gives on these pictures. Given their `held_out`
+        scores, it answers with those when it meets the pictures again."""
         model = HeterogeneousBoost(_kinds(variant), rounds, self.seed)
-        return model._adopt(self.boost(_kinds(variant), rounds)[0], np.array([False, True]))
+        rules, _ = self.boost(_kinds(variant), rounds)
+        return model._adopt(rules, np.array([False, True]), Seen.of(self.objects, held_out))
 
     def held_out_scores(
         self, variant: str = "boost", folds: int = FOLDS, rounds: int = ROUNDS

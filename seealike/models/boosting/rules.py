@@ -21,7 +21,7 @@ COLUMNS = [
     *("round", "feature", "descriptor", "example", "x", "y", "size"),
     *("vote", "threshold", "spread", "error"),
 ]
-_LARGEST_FILE = 200_000_000  # Unpacked. A model of 400 rounds takes 250 kB.
+_LARGEST_FILE = 1_000_000_000  # Unpacked. The rules take 250 kB, and each training picture 6 kB.
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ class Rules:
         opinions = np.tanh((threshold - rule_distances) / spread)
         return np.asarray((vote / vote.sum() * opinions).sum(axis=0))
 
-    def save(self, path: StrPath, **extras: NDArray[Any]) -> None:
+    def save(self, path: StrPath, extras: Mapping[str, NDArray[Any]]) -> None:
         columns = {name: np.array(self.table[name].tolist()) for name in COLUMNS}
         arrays: dict[str, Any] = {"version": VERSION, **columns, **self.vectors, **extras}
         with atomic(path) as scratch, scratch.open("wb") as file:

@@ -31,15 +31,15 @@ class Answers(NamedTuple):
 
 
 def classify(
-    members: Sequence[tuple[Gram, float]], fit: Fit, C: float | None = None, seed: int = 0
+    weighted: Sequence[tuple[Gram, float]], fit: Fit, C: float | None = None, seed: int = 0
 ) -> Answers:
     """Train and test on the members' kernels. Of several, each is scaled to unit variance and
     multiplied by its weight."""
     terms: list[tuple[Gram, float | None, np.float32]] = []
     total = np.empty((0, 0), np.float32)
-    for gram, weight in members:
+    for gram, weight in weighted:
         matrix, width = gram.training(fit.train)
-        factor = np.float32(weight / svm.variance(matrix) if len(members) > 1 else 1)
+        factor = np.float32(weight / svm.variance(matrix) if len(weighted) > 1 else 1)
         matrix *= factor
         total = np.add(total, matrix, out=total) if terms else matrix
         terms.append((gram, width, factor))
@@ -99,8 +99,8 @@ class Readout:
         """Each observer's answers in each fit."""
         self.extraction.run()
         # Combinations come second: their weights are their members' cross-validated accuracies.
-        self._answer(self._alone(), "Training classifiers")
-        self._answer(self._together(), "Combining models")
+        self._answer(self._single_models(), "Training classifiers")
+        self._answer(self._combinations(), "Combining models")
         self._grams.clear()
         return {
             name: [self._answers[tuple(models), index] for index in range(len(self.fits))]
@@ -109,26 +109,28 @@ class Readout:
 
     def seconds(self) -> float:
         """Roughly the processor time of the fits that are not in the cache."""
-        teams = [*self._alone(), *self._together()]
-        keys = {self._key(t, i): (t, fit) for t in teams for i, fit in enumerate(self.fits)}
+        observers = [*self._single_models(), *self._combinations()]
+        keys = {self._key(t, i): (t, fit) for t in observers for i, fit in enumerate(self.fits)}
         done, seconds = cache.present(keys), 0.0
-        for team, fit in (task for key, task in keys.items() if key not in done):
+        for members, fit in (task for key, task in keys.items() if key not in done):
             pairs = len(fit.train) * (len(fit.train) + len(fit.test))
-            for model in team:
+            for model in members:
                 reuse = 1 if model.standardise else len(self.fits) ** 0.5
                 seconds += _KERNEL_SECONDS * pairs * getattr(model, "dimension", 1000) / reuse
             seconds += _SVM_SECONDS * len(fit.train) ** 2 * (fit.classes.max() + 1)
         return seconds
 
-    def _alone(self) -> list[tuple[Descriptor, ...]]:
+    def _single_models(self) -> list[tuple[Descriptor, ...]]:
         return list(dict.fromkeys((model,) for model, _ in self._sources))
 
-    def _together(self) -> list[tuple[Descriptor, ...]]:
+    def _combinations(self) -> list[tuple[Descriptor, ...]]:
         return list(dict.fromkeys(tuple(t) for t in self.observers.values() if len(t) > 1))
 
-    def _answer(self, teams: Sequence[tuple[Descriptor, ...]], label: str) -> None:
+    def _answer(self, observers: Sequence[tuple[Descriptor, ...]], label: str) -> None:
         order = sorted(range(len(self.fits)), key=lambda index: self.fits[index].vocabulary)
-        keys = {(team, index): self._key(team, index) for team in teams for index in order}
+        keys = {
+            (members, index): self._key(members, index) for members in observers for index in order
+        }
         saved = cache.load(keys.values())
         for task, key in keys.items():
             if key in saved:
@@ -148,18 +150,18 @@ class Readout:
     def _jobs(self, tasks: Sequence[tuple[tuple[Descriptor, ...], int]]) -> Iterator["_Job"]:
         """Made one by one, so that only the kernels still needed are in memory."""
         kept = {source for (model, _), source in self._sources.items() if model in self._combined}
-        for team, index in tasks:
-            sources = self._sources_of(team, index)
+        for members, index in tasks:
+            sources = self._sources_of(members, index)
             self._grams = {s: g for s, g in self._grams.items() if s in kept or s in sources}
             for source in sources:
                 if source not in self._grams:
                     self._grams[source] = self._gram(source, len(kept) + 1)
             weights = [1.0]
-            if len(team) > 1:
-                alone = (self._answers[(model,), index] for model in team)
+            if len(members) > 1:
+                alone = (self._answers[(model,), index] for model in members)
                 weights = combination_weights([each.inner_accuracy for each in alone])
-            members = [(self._grams[s], w) for s, w in zip(sources, weights, strict=True)]
-            yield members, self.fits[index], self._C, self._seed
+            weighted = [(self._grams[s], w) for s, w in zip(sources, weights, strict=True)]
+            yield weighted, self.fits[index], self._C, self._seed
 
     def _gram(self, source: Source, sharing: int) -> Gram:
         fits, model = self._served[source], source.model
@@ -171,13 +173,13 @@ class Readout:
         features = self.extraction.features(source)
         return Gram(features, source.rows, model.kernel, model.standardise, shared)
 
-    def _sources_of(self, team: Sequence[Descriptor], index: int) -> list[Source]:
-        return [self._sources[model, self.fits[index].vocabulary] for model in team]
+    def _sources_of(self, members: Sequence[Descriptor], index: int) -> list[Source]:
+        return [self._sources[model, self.fits[index].vocabulary] for model in members]
 
-    def _key(self, team: Sequence[Descriptor], index: int) -> str:
-        sources = self._sources_of(team, index)
-        members = [(s.prefix, s.model.kernel, s.model.standardise) for s in sources]
-        return cache.key(members, self._fit_keys[index])
+    def _key(self, members: Sequence[Descriptor], index: int) -> str:
+        sources = self._sources_of(members, index)
+        weighted = [(s.prefix, s.model.kernel, s.model.standardise) for s in sources]
+        return cache.key(weighted, self._fit_keys[index])
 
 
 _Job = tuple[Sequence[tuple[Gram, float]], Fit, float | None, int]

@@ -38,13 +38,18 @@ class DenseSift(BagOfWords):
         pixels = picture.colour8()
         image = picture.grey() if pixels.ndim == 2 else pixels * np.float32(1 / 255)
         # Small descriptors fit nearer to the far edges than large ones do.
-        reach = [3 * size // 2 for size in BIN_SIZES]
-        rows, columns = (np.arange(FIRST_CENTRE, size - reach[0], STEP) for size in image.shape[:2])
+        half_width = [3 * size // 2 for size in BIN_SIZES]
+        rows, columns = (
+            np.arange(FIRST_CENTRE, size - half_width[0], STEP) for size in image.shape[:2]
+        )
         shape = (len(BIN_SIZES), len(rows), len(columns))
         descriptors = np.zeros((*shape, LENGTH * (1 if image.ndim == 2 else 3)), np.uint8)
         usable = np.zeros(shape, bool)
         for layer, size in enumerate(BIN_SIZES if descriptors.size else []):
-            inside = rows + reach[layer] < len(image), columns + reach[layer] < image.shape[1]
+            inside = (
+                rows + half_width[layer] < len(image),
+                columns + half_width[layer] < image.shape[1],
+            )
             usable[layer] = np.outer(*inside)
             for channel, plane in enumerate(_planes(image, size / 6)):
                 describe_plane(plane, size, descriptors[layer], channel)

@@ -151,8 +151,10 @@ def _axis(side: int) -> tuple[list[int], list[NDArray[np.int64]], list[float]]:
         fine, coarse = (max(size - GABOR + 1, 0) for size in sizes[band : band + 2])
         first = np.arange((fine - POOL) % STEP // 2, fine - POOL + 1, STEP)
         centres = first + (POOL - fine) / 2
-        reach = (centres[:, None] + [-POOL / 2, POOL / 2]) / _SPACINGS[1] + (coarse - 1) / 2
-        within = np.column_stack([np.ceil(reach[:, 0]), np.floor(reach[:, 1]) + 1]).clip(0, coarse)
+        bounds = (centres[:, None] + [-POOL / 2, POOL / 2]) / _SPACINGS[1] + (coarse - 1) / 2
+        within = np.column_stack([np.ceil(bounds[:, 0]), np.floor(bounds[:, 1]) + 1]).clip(
+            0, coarse
+        )
         ranges.append(np.array([np.column_stack([first, first + POOL]), within], np.int64))
         starts.append(centres[0] * _SPACINGS[band] if len(first) else 0.0)
     return sizes, ranges, starts

@@ -50,7 +50,7 @@ def _has_colour(picture: Picture) -> bool:
     pixels = picture.pixels
     if pixels.ndim == 2:
         return False
-    parts = (pixels[:: 1 + len(pixels) // 8, ::8], pixels)  # A glance settles most images.
+    parts = (pixels[:: 1 + len(pixels) // 8, ::8], pixels)  # A glance decides most images.
     return any((part[..., 1:] != part[..., :2]).any() for part in parts)
 
 

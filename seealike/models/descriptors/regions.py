@@ -114,10 +114,10 @@ def _peaks(responses: Floats, sigma: float) -> Floats:
 
 @compiled
 def _adapt(image: Floats, regions: Floats, points: Floats) -> None:
-    """Baumberg's iteration, in place. A region that does not settle gets `a` = 0."""
+    """Baumberg's iteration, in place. A region that does not converge gets `a` = 0."""
     patch = np.empty(_SIDE * _SIDE, np.float32)
     for index in range(len(regions)):
-        region, settled = regions[index], False
+        region, converged = regions[index], False
         for _ in range(16):
             sample_patch(image, region, points, patch)
             xx = xy = yy = np.float32(1e-9)
@@ -138,10 +138,10 @@ def _adapt(image: Floats, regions: Floats, points: Floats) -> None:
             if spread > MOST_ELONGATED + 1 / MOST_ELONGATED:
                 break
             # The window's moments have axes within 5% of each other.
-            settled = (xx + yy) / root < 1.05**2 + 1.05**-2
-            if settled:
+            converged = (xx + yy) / root < 1.05**2 + 1.05**-2
+            if converged:
                 break
-        if not settled:
+        if not converged:
             region[2] = 0
 
 

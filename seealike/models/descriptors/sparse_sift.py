@@ -80,13 +80,14 @@ def region_descriptors(picture: Picture) -> dict[str, Bytes]:
     image -= image.min()
     image *= 255 / max(image.max(), 1e-3)
     return {
-        key: describe_regions(image, find(image), reach) for key, (find, reach) in DETECTORS.items()
+        key: describe_regions(image, find(image), magnification)
+        for key, (find, magnification) in DETECTORS.items()
     }
 
 
-def describe_regions(image: Floats, regions: Floats, reach: float) -> Bytes:
+def describe_regions(image: Floats, regions: Floats, magnification: float) -> Bytes:
     """SIFT of each region, sampled from a halving of the image that suits its size."""
-    regions = regions * np.array([1, 1, reach, reach, reach], np.float32)
+    regions = regions * np.array([1, 1, magnification, magnification, magnification], np.float32)
     spacing = np.sqrt(regions[:, 2] * regions[:, 4]) * 2 / _INNER
     halvings = np.maximum(np.rint(np.log2(spacing)), 0).astype(int)
     descriptors = np.empty((len(regions), LENGTH), np.uint8)

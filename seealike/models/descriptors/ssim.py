@@ -114,8 +114,8 @@ def _runs() -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """
     runs = []
     for dy in range(-RADIUS, RADIUS + 1):
-        reach = int(np.sqrt(RADIUS**2 - dy**2))
-        for start in range(-reach, reach + 1, _RUN):
+        half_width = int(np.sqrt(RADIUS**2 - dy**2))
+        for start in range(-half_width, half_width + 1, _RUN):
             first = min(start, RADIUS + 1 - _RUN)
             offsets = [(dy, first + k) for k in range(_RUN)]
             bins = [BINS + _NEAREST.index(at) if at in _NEAREST else _bin(*at) for at in offsets]

@@ -71,16 +71,16 @@ def _bank() -> FilterBank:
 def _filter(sigma: float, radius: int, angle: float, odd: bool) -> NDArray[Any]:
     """A Gaussian along the bar times, across it, a second derivative or its Hilbert transform."""
     # As in the original, both profiles are looked up in a table at 10 x 10 points in each pixel.
-    reach = 1.01 * np.sqrt(2) * (radius + 0.45)
-    middle = int(np.ceil(100 * reach)) // 2
-    table = np.linspace(-reach, reach, 2 * middle + 1) / sigma
+    extent = 1.01 * np.sqrt(2) * (radius + 0.45)
+    middle = int(np.ceil(100 * extent)) // 2
+    table = np.linspace(-extent, extent, 2 * middle + 1) / sigma
     along = np.exp(-(table**2) / 8)
     across = (table**2 - 1) * np.exp(-(table**2) / 2)
     if odd:
         across = np.fft.irfft(-1j * np.fft.rfft(across), len(across))
 
     size = 2 * radius + 1
-    x = np.linspace(-radius - 0.45, radius + 0.45, 10 * size) * middle / reach
+    x = np.linspace(-radius - 0.45, radius + 0.45, 10 * size) * middle / extent
     y = x[:, None]
     u = np.rint(y * np.sin(angle) + x * np.cos(angle)).astype(int)
     v = np.rint(y * np.cos(angle) - x * np.sin(angle)).astype(int)

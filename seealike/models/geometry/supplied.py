@@ -31,6 +31,16 @@ class SuppliedMaps:
 
     Give two folders, in which `street/a.jpg` has the map `street/a.npy` or `street/a.png`, or two
     lists of paths or arrays. A map may have any size: it is stretched over its image.
+
+    Parameters
+    ----------
+    images : a folder, or a list of paths or uint8 arrays.
+    maps : a folder or list of height x width x 4 probabilities (ground, porous, sky, vertical), or
+        of height x width labels from 0 to 3.
+
+    Examples
+    --------
+    >>> models.get("geo_map", maps=SuppliedMaps("scenes/", "maps/"))
     """
 
     def __init__(

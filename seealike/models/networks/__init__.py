@@ -3,7 +3,8 @@
 import hashlib
 import threading
 from collections.abc import Callable, Sequence
-from functools import cache
+from contextlib import nullcontext
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -99,9 +100,15 @@ def _load(name: str, device: str | None) -> _Loaded:
     parts.module.eval().to(device)
     turn = threading.BoundedSemaphore(1024 if device == "cpu" else 1)  # A GPU takes one batch.
 
+    # By default, convolutions on NVIDIA cards round their inputs to 10 bits.
+    on_nvidia = device.startswith("cuda")
+    exact = (
+        partial(torch.backends.cudnn.flags, True, allow_tf32=False) if on_nvidia else nullcontext
+    )
+
     def run(inputs: Sequence[Any]) -> Floats:
         torch.set_num_threads(1)  # Each of our threads runs its own batch.
-        with turn, torch.inference_mode():
+        with turn, torch.inference_mode(), exact():
             return np.asarray(parts.forward(inputs).float().cpu().numpy())
 
     def prepare(image: Image.Image) -> Any:

@@ -79,6 +79,16 @@ def draw_collection(
 
     Returns `stimulus, target, likeness` for the objects. Likeness (0 to 1) comes from what was
     drawn (build, colours, fur, patterns), never from the pixels or from a model.
+
+    Parameters
+    ----------
+    folder : where to draw.
+    seed : decides every picture.
+    examples, objects, negatives : how many pictures each folder gets.
+
+    Examples
+    --------
+    >>> likeness = draw_collection("drawn/", seed=1)
     """
     plan = [(kind.draw.__name__, [kind], examples) for kind in TARGETS]
     jobs = [

@@ -55,11 +55,11 @@ def limb(start: complex, end: complex, radius: float, end_radius: float | None =
     return np.concatenate([start + radius * rim[:24], end + far * rim[24:]])
 
 
-def arc(start: complex, pull: complex, end: complex, radius: float, taper: float = 1) -> Shape:
-    """A stroke that bends towards `pull`, and ends `taper` times as thick as it starts."""
+def arc(start: complex, control: complex, end: complex, radius: float, taper: float = 1) -> Shape:
+    """A stroke that bends towards `control`, and ends `taper` times as thick as it starts."""
     t = np.linspace(0, 1, 14)
-    middle = (1 - t) ** 2 * start + 2 * t * (1 - t) * pull + t**2 * end
-    heading = np.angle((1 - t) * (pull - start) + t * (end - pull))
+    middle = (1 - t) ** 2 * start + 2 * t * (1 - t) * control + t**2 * end
+    heading = np.angle((1 - t) * (control - start) + t * (end - control))
     side = 1j * np.exp(1j * heading) * radius * (1 + (taper - 1) * t)
     return np.concatenate([middle + side, (middle - side)[::-1]])
 

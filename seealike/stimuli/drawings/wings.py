@@ -45,10 +45,10 @@ def butterfly(c: Canvas) -> None:
     corner = c.between(10, 19) + c.between(52, 57) * 1j
     shoulder = c.between(26, 36) + (apex.imag + c.between(-1, 7)) * 1j
     fore = blob(root - 4j, root - 4j, shoulder, apex, apex + 3 + 13j, corner, root + 4j, root + 4j)
-    reach = c.between(72, 78) if moth else c.between(78, 88)
-    outer, tip = c.between(8, 18), c.between(22, 32) + reach * 1j
+    length = c.between(72, 78) if moth else c.between(78, 88)
+    outer, tip = c.between(8, 18), c.between(22, 32) + length * 1j
     tail = [tip - 3 - 3j, tip - 8 + 13j, tip - 6 + 14j, tip + 2] if c.chance(0.25) else [tip]
-    hind = blob(root, root, outer + 6 + 48j, outer + 66j, *tail, 44 + (reach - 3) * 1j, root + 12j)
+    hind = blob(root, root, outer + 6 + 48j, outer + 66j, *tail, 44 + (length - 3) * 1j, root + 12j)
     border, veins, spots = (
         c.between(0.72, 0.92),
         c.chance(0.6),
