@@ -14,7 +14,8 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-intrinsic: Any = extending.intrinsic  # Its own annotations make callers pass the typing context.
+# Its own annotations wrongly make callers pass the typing context.
+intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
 
 LANES = 8
 
