@@ -8,7 +8,6 @@ from seealike.files import StrPath
 from seealike.webapp import dashboard
 from seealike.webapp.participation import quality, routes
 from seealike.webapp.participation.saving import Saver
-from seealike.webapp.participation.shortcut import with_quick_saves
 from seealike.webapp.storage.tables import db
 from seealike.webapp.study.file import load_study
 from seealike.webapp.study.site import bare_app, current_site
@@ -26,9 +25,8 @@ def create_app(path: StrPath) -> Flask:
             db.session.remove()
             db.engine.dispose()
             raise
-        saver = app.extensions["saver"] = Saver(app, site)
+        app.extensions["saver"] = Saver(site)
     app.config["MAX_CONTENT_LENGTH"] = routes.MAX_REQUEST_BYTES
-    app.wsgi_app = with_quick_saves(app.wsgi_app, saver)  # type: ignore[assignment,method-assign]
     app.register_blueprint(routes.pages)
     dashboard.install(app)
     origins = " ".join(["'self'", *site.recruiter.frame_origins])

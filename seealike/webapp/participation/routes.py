@@ -7,7 +7,6 @@ import re
 import time
 from collections import Counter
 from typing import Annotated, Literal, TypeVar
-from wsgiref.types import WSGIEnvironment
 
 import pydantic
 from flask import Blueprint, Response, current_app, render_template, request, send_from_directory
@@ -187,15 +186,11 @@ def refuse(refusal: Refusal) -> tuple[Json, int]:
     return refusal.body, refusal.status
 
 
-def token_of(environ: WSGIEnvironment) -> str:
-    match = _TOKEN.fullmatch(environ.get("HTTP_AUTHORIZATION", ""))
+def _token() -> str:
+    match = _TOKEN.fullmatch(request.environ.get("HTTP_AUTHORIZATION", ""))
     if match is None:
         raise Refusal("unknown_run", 401)
     return match[1]
-
-
-def _token() -> str:
-    return token_of(request.environ)
 
 
 def _message(shape: type[MessageT]) -> MessageT:

@@ -5,7 +5,6 @@ import time
 from collections import deque
 from dataclasses import dataclass
 
-from flask import Flask
 from sqlalchemy import JSON, Connection, Double, Integer, bindparam, select
 
 from seealike.webapp.participation import joining, status
@@ -27,8 +26,8 @@ class _Save:
 class Saver:
     """Saves that arrive together share one commit, since waiting for the disk is the main cost."""
 
-    def __init__(self, app: Flask, site: Site) -> None:
-        self.app, self.site = app, site
+    def __init__(self, site: Site) -> None:
+        self.site = site
         self.engine = db.engine
         self.waiting: deque[_Save] = deque()
         self.started_run = functools.lru_cache(maxsize=2048)(self._started_run)
@@ -84,14 +83,15 @@ class Saver:
         return connection.scalar(select(Answer.data).filter_by(run_id=save.run_id, step=save.step))
 
     def _started_run(self, token: str) -> tuple[int, Json]:
-        with self.app.app_context():
-            found = joining.find(self.site, token)
-            if found is None:
-                raise Refusal("unknown_run", 401)
-            run = found[0]
-            if run.stage not in status.STARTED:
-                raise Refusal("refused", detail="This run has not reached its trials.")
-            return run.id, run.plan
+        found = joining.find(self.site, token)
+        if found is None:
+            raise Refusal("unknown_run", 401)
+        run = found[0]
+        if run.stage not in status.STARTED:
+            raise Refusal("refused", detail="This run has not reached its trials.")
+        started = run.id, run.plan
+        db.session.close()  # Or waiting saves could hold every connection that their commit needs.
+        return started
 
 
 def checked(site: Site, plan: Json, step: int, answer: object) -> Json:
