@@ -37,7 +37,14 @@ trials = {trials}
 trials_per_participant = {each}
 targets = [{{name = "teddy", examples = "teddy"}}, {{name = "butterfly", examples = "butterfly"}}]
 """
-PAGES = ("", "participants", "participants?flag=any&page=3", "participants/7", "agreement")
+PAGES = (
+    "",
+    "participants",
+    "participants?flag=any&page=3",
+    "participants/7",
+    "agreement",
+    "downloads",
+)
 
 
 def example_run(site, traits, rng):
@@ -109,7 +116,7 @@ def time_pages(path):
 
 
 def time_job(path, job):
-    command = [sys.executable, "-m", "seealike.webapp.dashboard.work", job, path, "simulated"]
+    command = [sys.executable, "-m", "seealike.webapp.dashboard.work", job, path, "1", "simulated"]
     _, status, used = os.wait4(subprocess.Popen(command).pid, 0)
     assert status == 0
     print(f"{job:33} {used.ru_utime + used.ru_stime:.1f} s, {used.ru_maxrss / 1024:,.0f} MB")

@@ -17,7 +17,7 @@ from seealike.files import StrPath
 from seealike.webapp import pictures, server
 from seealike.webapp.participation.joining import simulation_key
 from seealike.webapp.study.file import Study, load_study
-from seealike.webapp.study.site import digest, inputs_of
+from seealike.webapp.study.inputs import digest, inputs_of
 from seealike.webapp.tasks.base import Json
 from seealike.work import progress
 

@@ -5,9 +5,10 @@ from contextlib import contextmanager
 
 import numpy as np
 from PIL import Image
+from sqlalchemy import update
 
 from seealike.webapp.app import create_app
-from seealike.webapp.storage.tables import db
+from seealike.webapp.storage.tables import Answer, Run, db
 
 
 def write_pictures(folder, count, seed=0, stem="thing"):
@@ -43,6 +44,13 @@ def served(path):
             db.engine.dispose()
 
 
+def pass_time(app, minutes):
+    with app.app_context():
+        db.session.execute(update(Run).values(seen_at=Run.seen_at - 60 * minutes))
+        db.session.execute(update(Answer).values(saved_at=Answer.saved_at - 60 * minutes))
+        db.session.commit()
+
+
 class Visitor:
     def __init__(self, app, query=None):
         self.app, self.client, self.query = app, app.test_client(), query or {}
@@ -64,10 +72,21 @@ class Visitor:
         self.join().post("stage", {"stage": "trials"})
         return self
 
+    def simulated_answers(self):
+        """An answer to every step, whatever the task."""
+        site = self.app.extensions["site"]
+        pictures = {site.address(at): at for at in range(len(site.layout.pictures))}
+        rng = np.random.default_rng(0)
+        return site.task.simulate(site.layout, self.state["task"], pictures, None, rng)
+
+    def usual_ranks(self, step):
+        """By the pictures' addresses: consistent, and unrelated to screen order."""
+        pictures = self.state["task"]["trials"][step]["pictures"]
+        return [sorted(pictures).index(at) + 1 for at in pictures]
+
     def rank(self, step, ranks=None, status=200, **more):
-        """By default, by the pictures' addresses: consistent, and unrelated to screen order."""
         trial = self.state["task"]["trials"][step]
-        ranks = ranks or [sorted(trial["pictures"]).index(at) + 1 for at in trial["pictures"]]
+        ranks = ranks or self.usual_ranks(step)
         answer = {"key": trial["key"], "ranks": ranks, "rt_ms": 5000} | more
         return self.post("answer", {"step": step, "answer": answer}, status)
 

@@ -2,19 +2,12 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from sqlalchemy import select, update
+from sqlalchemy import select
 
 from seealike.webapp.export import read_answers
 from seealike.webapp.participation import quality
-from seealike.webapp.storage.tables import Answer, Run, db
-from tests.webapp.studies import Visitor, ranking_study, served
-
-
-def pass_time(app, minutes):
-    with app.app_context():
-        db.session.execute(update(Run).values(seen_at=Run.seen_at - 60 * minutes))
-        db.session.execute(update(Answer).values(saved_at=Answer.saved_at - 60 * minutes))
-        db.session.commit()
+from seealike.webapp.storage.tables import Run, db
+from tests.webapp.studies import Visitor, pass_time, ranking_study, served
 
 
 def objects_of(visitor):

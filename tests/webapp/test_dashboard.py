@@ -1,10 +1,10 @@
+import html
 import io
 import json
 import re
 import threading
 import zipfile
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -15,7 +15,7 @@ from seealike.webapp.dashboard.records import Login
 from seealike.webapp.storage.tables import db
 from seealike.webapp.study.site import current_site
 from tests.webapp.categories.studies import FLASH, write_study
-from tests.webapp.studies import Visitor, ranking_study, served
+from tests.webapp.studies import Visitor, pass_time, ranking_study, served
 
 MARKUP = "<b id=injected>"
 TABLES = '[recruiting]\nvia = "panel"\nplaces = 3\npanel.person = "id"'
@@ -41,6 +41,13 @@ class Experimenter:
             assert reply.status_code == status, reply.text
             return reply.data if path.endswith(".zip") else reply.text
 
+    def download(self, path):
+        return pd.read_csv(io.StringIO(self.get(path)))
+
+    def name_of(self, path):
+        with self.client.get(f"/dashboard/{path}") as reply:
+            return reply.headers["Content-Disposition"]
+
     def log_in(self):
         with self.app.app_context():
             self.password = login.new_password(current_site())
@@ -60,7 +67,7 @@ class Experimenter:
 def started(monkeypatch):
     """The jobs asked for. Tests run them in this process; the browser test runs real ones."""
     asked = []
-    monkeypatch.setattr(jobs.Jobs, "start", lambda _, *job: asked.append(job))
+    monkeypatch.setattr(jobs.Jobs, "start", lambda _, order: asked.append(order))
     return asked
 
 
@@ -73,6 +80,16 @@ def study(tmp_path):
 def app(study, started):
     with served(study) as app:
         yield app
+
+
+@pytest.fixture
+def owner(app):
+    return Experimenter(app).log_in()
+
+
+def do_job(app, job, *models):
+    site = app.extensions["site"]
+    work.run(job, site.study.path, site.design.id, "human", *models)
 
 
 def person(app, id):
@@ -202,8 +219,8 @@ def test_downloads_follow_the_data_and_forget_those_who_withdraw(app, study, sta
     person(app, "bob").complete()
     owner.post("jobs/report", 400, models="os:system")
     owner.post("jobs/psychds")
-    assert started == [("psychds", "human", [])]
-    work.run("psychds", study, "human")
+    assert [order.job for order in started] == ["psychds"]
+    do_job(app, "psychds")
     with zipfile.ZipFile(io.BytesIO(owner.get("files/psychds.zip"))) as archive:
         (name,) = [name for name in archive.namelist() if "-rankings_" in name]
         assert len(pd.read_csv(archive.open(name))) == 50
@@ -211,10 +228,12 @@ def test_downloads_follow_the_data_and_forget_those_who_withdraw(app, study, sta
     owner.post("participants/2", decision="exclude", reason="Asleep")
     assert "have changed" in owner.get("downloads")
 
-    work.run("summary", study, "human")
-    rows = json.loads(owner.get("files/agreement.json"))["rows"]
-    assert len(rows) == 25
-    pictures = {row["picture"]: int(row["answer"][5]) for row in rows}
+    do_job(app, "summary")
+    found = re.findall(
+        r'src="/(pictures/.*?)".*?>Rank (\d)', owner.get("agreement?threshold=0"), re.S
+    )
+    pictures = {picture: int(rank) for picture, rank in found}
+    assert len(pictures) == 25
     for trial in ann.state["task"]["trials"]:
         assert [pictures[at] for at in sorted(trial["pictures"])] == [1, 2, 3, 4, 5]
     assert "25 of 25" in owner.get() and "0 of 25" in owner.get()
@@ -222,9 +241,10 @@ def test_downloads_follow_the_data_and_forget_those_who_withdraw(app, study, sta
     ann.post("end/withdrawn")
     owner.get("files/psychds.zip", 404)
     assert not list(study.parent.rglob("*.zip"))
-    work.run("export", study, "human")  # Only an excluded run is left.
+    do_job(app, "export")  # Only an excluded run is left.
     assert b"excluded-rankings.csv" in owner.get("files/export.zip")
-    assert "no agreement tables" in owner.get("downloads")
+    assert b".seealike" not in owner.get("files/export.zip")
+    assert "no agreement report" in owner.get("downloads")
 
 
 def test_a_flash_study_shows_its_conditions_and_timing(tmp_path, started):
@@ -232,26 +252,115 @@ def test_a_flash_study_shows_its_conditions_and_timing(tmp_path, started):
         tmp_path, f'conditions = ["original", "grey"]\npractice_trials = 0\n{FLASH}'
     )
     with served(study) as app:
-        site, visitor = app.extensions["site"], Visitor(app).start()
-        pictures = {site.address(at): at for at in range(len(site.layout.pictures))}
-        rng = np.random.default_rng(0)
-        answers = site.task.simulate(site.layout, visitor.state["task"], pictures, None, rng)
-        for step, answer in enumerate(answers):
+        visitor = Visitor(app).start()
+        for step, answer in enumerate(visitor.simulated_answers()):
             answer["flash"] |= {"hertz": 100.0, "dropped": 0, "uncertain": False}
             answer["flash"]["achieved"] = {"fixation": 50, "image": 20, "blank": 30, "mask": 80}
             answer["flash"]["achieved"]["image"] += 10 * (step < 3)
             answer["resized"] = step == 5  # Counted, but not left out.
             visitor.post("answer", {"step": step, "answer": answer})
-        work.run("summary", study, "human")
+        do_job(app, "summary")
         owner = Experimenter(app).log_in()
-        rows = json.loads(owner.get("files/agreement.json"))["rows"]
-        work.run("report", study, "human", "tiny_image")
+        rows = json.loads(next(tmp_path.rglob("agreement.json")).read_text())["rows"]
+        do_job(app, "report", "tiny_image")
         assert "tiny_image" in owner.get("files/report.html")
         text = re.sub(r"(<[^>]*>|\s)+", " ", owner.get())
     assert "20 ms 100 Hz 20.0 ms 12 25.0%" in text
     timed = visitor.state["task"]["trials"][3:]
     assert {row["picture"] for row in rows} == {trial["pictures"][0] for trial in timed}
     assert {row["part"] for row in rows} == {"original", "grey"}
+
+
+def test_the_table_on_screen_downloads_at_its_threshold(tmp_path, started):
+    study = ranking_study(tmp_path, targets=["=a"], trials=2, trials_per_participant=2)
+    with served(study) as app:
+        for _ in range(3):
+            Visitor(app).complete()
+        dissenter = Visitor(app).start()
+        dissenter.rank(0, [rank % 5 + 1 for rank in dissenter.usual_ranks(0)])
+        do_job(app, "summary")
+        owner = Experimenter(app).log_in()
+        for query, count in [
+            ("threshold=75", 10),
+            ("threshold=80", 5),
+            ("threshold=80&answer=Rank 2", 1),
+        ]:
+            page, table = owner.get(f"agreement?{query}"), owner.download(f"agreement.csv?{query}")
+            assert f"{count} of 10 pass" in page
+            assert re.findall(r"<td>(thing.*?)<", page) == table["Stimulus"].tolist()
+            link = html.unescape(re.search(r'"/dashboard/(agreement.csv.*?)"', page)[1])
+            assert owner.download(link).equals(table)
+        assert table.loc[0, ["Target", "Agreement", "Raters", "Rank 2"]].tolist() == [
+            "'=a",
+            1,
+            3,
+            3,
+        ]
+
+
+def test_whatever_an_export_would_show_makes_the_prepared_one_outdated(app, owner, study):
+    ann, bob = person(app, "ann"), person(app, "bob")
+    ann.complete()
+    changes = [
+        bob.join,
+        bob.start,
+        lambda: bob.rank(0),
+        lambda: ann.post("event", {"key": "k", "what": "resumed"}),
+        lambda: pass_time(app, 31),
+        lambda: owner.post("participants/1", decision="exclude", reason="One"),
+        lambda: owner.post("participants/1", decision="exclude", reason="Two"),
+        lambda: study.write_text(study.read_text() + "\n[quality]\ntoo_fast_ms = 1"),
+    ]
+    for change in changes:
+        do_job(app, "psychds")
+        assert "outdated" not in owner.get("downloads") + owner.name_of("files/psychds.zip")
+        change()
+        assert "outdated" in owner.get("downloads")
+        assert "outdated" in owner.name_of("files/psychds.zip")
+
+
+def test_a_report_ordered_during_another_is_built_next(study, monkeypatch):
+    built, may_end, idle = [], threading.Event(), set(threading.enumerate())
+
+    def build(_, order):
+        may_end.wait(10)
+        built.append(order.models)
+
+    monkeypatch.setattr(jobs.Jobs, "_run", build)
+    with served(study) as app:
+        owner = Experimenter(app).log_in()
+        for models in ("hog", "hog"):  # A double click.
+            owner.post("jobs/report", models=models)
+        assert "Next:" not in owner.get("downloads")
+        owner.post("jobs/report", models="gist, lbp")
+        page = owner.get("downloads")
+        assert "Working on hog" in page and "Next: gist, lbp" in page
+        may_end.set()
+        for thread in set(threading.enumerate()) - idle:
+            thread.join()
+        assert built == [("hog",), ("gist", "lbp")]
+        assert "Working" not in owner.get("downloads")
+
+
+def test_enter_in_a_reason_presses_the_button_beside_it(app, owner, study):
+    study.write_text(study.read_text() + '\n[quality]\nexclude = ["too_fast"]')
+    person(app, "ann").complete(rt_ms=1)
+    forms = re.findall(r"<form.*?</form>", owner.get("participants/1"), re.S)
+    with_reason = [form for form in forms if 'name="reason"' in form]
+    assert [form.count("<button") for form in with_reason] == [1, 1]
+    assert 'value="keep"' in with_reason[1] and ">Keep" in with_reason[1]
+
+
+def test_whoever_finished_is_listed_for_pay(app, owner):
+    codes = {}
+    for name in ("ann", "bob", "cy"):
+        codes[name] = (visitor := person(app, name)).complete()["departure"]["code"]
+    visitor.post("end/withdrawn")
+    owner.post("participants/2", decision="exclude", reason="Asleep")
+    person(app, "di").start().rank(0)
+    assert dict(owner.download("pay.csv")[["person", "code"]].values) == codes
+    page = owner.get("pay")
+    assert all(code in page for code in codes.values()) and ">di<" not in page
 
 
 def test_a_failed_job_says_why(study):

@@ -193,7 +193,8 @@ def test_withdrawing_erases_the_answers_from_the_file(app, study):
     assert b"7654321" not in stored_bytes()
     collected = read_answers(study)
     assert collected.answers["observer"].nunique() == 1
-    assert collected.participants["status"].tolist() == ["completed", "withdrawn"]
+    assert collected.participants["status"].tolist() == ["completed"]
+    assert collected.withdrawn == 1
 
 
 def test_a_preview_stores_nothing(app):

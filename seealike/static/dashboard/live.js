@@ -9,30 +9,40 @@ function localise(page) {
   }
 }
 
-async function refresh() {
-  const reply = await fetch(location.href);
+/** Whether the reader is selecting text or choosing an option there. @param {Element} part */
+function inUse(part) {
+  const selection = getSelection();
+  return part.matches("select:focus") || (!selection?.isCollapsed && selection?.containsNode(part, true));
+}
+
+async function update() {
+  const address = location.href;
+  const reply = await fetch(address);
   if (reply.redirected) return location.reload(); // The login has run out.
   if (!reply.ok) throw new Error(reply.statusText);
   const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
+  if (address !== location.href) return;
   localise(fresh);
   for (const part of document.querySelectorAll("[data-live]")) {
     const newer = fresh.getElementById(part.id);
-    const selected = !getSelection()?.isCollapsed && getSelection()?.containsNode(part, true);
-    if (newer && !newer.isEqualNode(part) && !selected) part.replaceWith(newer);
+    if (newer && !newer.isEqualNode(part) && !inUse(part)) part.replaceWith(newer);
   }
-  dispatchEvent(new Event("refreshed"));
+}
+
+export async function refresh() {
+  const offline = /** @type {HTMLElement} */ (document.getElementById("offline"));
+  offline.hidden = await update().then(
+    () => true,
+    () => false,
+  );
 }
 
 async function keepUpToDate() {
-  const offline = /** @type {HTMLElement} */ (document.getElementById("offline"));
+  document.addEventListener("visibilitychange", () => document.hidden || refresh());
   for (;;) {
     const delay = document.querySelector(".working") ? 2000 : 5000;
     await new Promise((resolve) => setTimeout(resolve, delay));
-    if (document.hidden) continue;
-    offline.hidden = await refresh().then(
-      () => true,
-      () => false,
-    );
+    if (!document.hidden) await refresh();
   }
 }
 

@@ -2,16 +2,16 @@
 
 from flask import Flask
 
-from seealike.webapp.dashboard import jobs, login, results, views
+from seealike.webapp.dashboard import agreement, downloads, jobs, login, views
 from seealike.webapp.study.site import Site
 
 
 def install(app: Flask) -> None:
     app.extensions["jobs"] = jobs.Jobs(app.extensions["site"])
     app.extensions["throttle"] = login.Throttle()
-    for blueprint in (login.pages, views.pages, results.pages):
+    for blueprint in (login.pages, views.pages, agreement.pages, downloads.pages):
         app.register_blueprint(blueprint, url_prefix="/dashboard")
-    app.after_request(results.erase_after_withdrawal)
+    app.after_request(downloads.erase_after_withdrawal)
 
 
 def announcement(site: Site, entry: str) -> list[str]:

@@ -1,44 +1,26 @@
 """The overview, the participants, and what the experimenter can change."""
 
-import math
 import re
 import time
-from typing import Any, get_args
+from typing import get_args
 
-from flask import abort, current_app, g, redirect, render_template, request, url_for
+from flask import abort, g, redirect, render_template, request, url_for
 from sqlalchemy import func, select
 from werkzeug import Response
 
 from seealike.errors import InputError
 from seealike.webapp import previews
-from seealike.webapp.dashboard import jobs, progress
-from seealike.webapp.dashboard.login import guarded
-from seealike.webapp.participation import joining, measures, quality, runs, status
-from seealike.webapp.participation.records import KINDS, own
+from seealike.webapp.dashboard import common, jobs, progress
+from seealike.webapp.participation import joining, measures, quality, runs
+from seealike.webapp.participation.records import KINDS, versions
+from seealike.webapp.recruiters.people import whom_to_pay
 from seealike.webapp.storage.tables import Event, Identity, Run, db
 from seealike.webapp.study.rules import Flag
+from seealike.webapp.study.site import Site
 
-pages = guarded("dashboard", __name__)
+pages = common.blueprint("dashboard", __name__)
 
-PAGE = 50
 _DECISIONS = {"exclude": True, "keep": False, "rules": None}
-
-
-@pages.before_request
-def choose_kind() -> None:
-    """People and simulated participants are never shown together."""
-    quality.follow_study_file(g.site)
-    anyone = select(Run.id).limit(1)
-    g.kinds = [kind for kind in KINDS if db.session.scalar(anyone.where(own(g.site, kind)))]
-    g.kind = request.args.get("kind") or next(iter(g.kinds), "human")
-    if g.kind not in KINDS:
-        abort(404)
-
-
-@pages.url_defaults
-def keep_kind(_: str, values: dict[str, Any]) -> None:
-    if "kind" in g and "simulated" in g.kinds:
-        values.setdefault("kind", g.kind)
 
 
 @pages.app_template_filter()
@@ -50,9 +32,9 @@ def moment(seconds: float) -> str:
 def overview() -> str:
     return render_template(
         "dashboard/overview.html",
-        **progress.overview(g.site, status.standings(g.site, g.kind)),
+        **progress.overview(g.site, common.runs()),
         statuses=progress.CATEGORIES,
-        summary=current_app.extensions["jobs"].keep_fresh("summary", g.kind),
+        summary=common.background().keep_fresh("summary", g.kind, common.stamp()),
         link=g.site.recruiter.link(_entry()),
     )
 
@@ -74,7 +56,7 @@ def preview() -> Response:
 @pages.get("/participants")
 def participants() -> str:
     filters = {key: request.args.get(key, "").strip() for key in ("status", "flag", "search")}
-    found = status.standings(g.site, g.kind)[::-1]
+    found = common.runs()[::-1]
     if filters["status"]:
         found = [run for run in found if run.category == filters["status"]]
     if flag := filters["flag"]:
@@ -90,14 +72,9 @@ def participants() -> str:
             for run in found
             if run.number == number or run.code.lower() == search or run.id in ids
         ]
-    last = max(1, math.ceil(len(found) / PAGE))
-    page = min(max(1, request.args.get("page", 1, int)), last)
     return render_template(
         "dashboard/participants.html",
-        rows=found[(page - 1) * PAGE : page * PAGE],
-        total=len(found),
-        page=page,
-        last=last,
+        found=common.paged(found),
         filters={key: value for key, value in filters.items() if value},
         statuses=progress.CATEGORIES,
         flags=[flag for flag in get_args(Flag) if flag != "unfinished"],
@@ -106,13 +83,14 @@ def participants() -> str:
 
 @pages.get("/participants/<int(max=2147483647):id>")
 def participant(id: int, problem: str = "", link: str = "") -> str:
-    run = _run(id)
+    site, run = _find(id)
     g.kind = run.kind
     events = select(Event).filter_by(run_id=id).order_by(Event.saved_at.desc()).limit(100)
     return render_template(
         "dashboard/participant.html",
+        site=site,
         run=run,
-        row=next(row for row in status.standings(g.site, g.kind) if row.id == id),
+        row=next(row for row in common.runs() if row.id == id),
         identity=db.session.get(Identity, id),
         events=db.session.scalars(events).all(),
         meanings=measures.MEANINGS,
@@ -128,8 +106,9 @@ def decide(id: int) -> Response | tuple[str, int]:
         abort(400)
     excluded = _DECISIONS[request.form["decision"]]
     reason = "" if excluded is None else request.form.get("reason", "")[:500]
+    site, run = _find(id)
     try:
-        quality.decide(g.site, _run(id).id, excluded, reason)
+        quality.decide(site, run.id, excluded, reason)
     except InputError as error:
         return participant(id, problem=str(error)), 400
     return redirect(url_for(".participant", id=id), 303)
@@ -137,23 +116,43 @@ def decide(id: int) -> Response | tuple[str, int]:
 
 @pages.post("/participants/<int(max=2147483647):id>/link")
 def new_link(id: int) -> str:
-    return participant(id, link=f"{_entry()}#{joining.new_token(g.site, _run(id).id)}")
+    return participant(id, link=f"{_entry()}#{joining.new_token(g.site, _find(id)[1].id)}")
 
 
 @pages.post("/participants/<int(max=2147483647):id>/erase")
 def erase(id: int) -> Response:
     if "sure" not in request.form:
         abort(400, "Tick the box to confirm. Nothing was erased.")
-    runs.withdraw(g.site, _run(id))
+    runs.withdraw(*_find(id))
     jobs.erase(g.site)
     return redirect(url_for(".participant", id=id), 303)
 
 
-def _run(id: int) -> Run:
-    run = db.session.scalar(select(Run).where(own(g.site), Run.id == id, Run.kind.in_(KINDS)))
-    if run is None:
+@pages.get("/pay")
+def pay() -> str:
+    owed = whom_to_pay(g.site)[::-1].reset_index().to_dict("records") if g.kind == "human" else []
+    return render_template(
+        "dashboard/pay.html",
+        owed=common.paged(owed),
+        standings={run.id: run for run in common.runs()},
+        statuses=progress.CATEGORIES,
+    )
+
+
+@pages.get("/pay.csv")
+def pay_list() -> Response:
+    g.kind = "human"
+    return common.csv_download(whom_to_pay(g.site), "whom-to-pay.csv")
+
+
+def _find(id: int) -> tuple[Site, Run]:
+    """A run, with the study as it was under the run's design."""
+    run = db.session.get(Run, id)
+    sites = versions(g.site, run.kind) if run and run.kind in KINDS else []
+    site = run and next((site for site in sites if site.design.id == run.design_id), None)
+    if run is None or site is None:
         abort(404, "This study has no such participant.")
-    return run
+    return site, run
 
 
 def _entry() -> str:

@@ -1,4 +1,4 @@
-"""The dashboard's background jobs. Each runs as a process: work.py JOB STUDY KIND [MODEL...]."""
+"""The dashboard's background jobs. Each is a process: work.py JOB STUDY DESIGN KIND [MODEL...]."""
 
 import json
 import os
@@ -6,34 +6,48 @@ import shutil
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from seealike.errors import InputError
-from seealike.files import write_text
+from seealike.files import RECEIPTS, write_text
 from seealike.webapp.dashboard import jobs
+from seealike.webapp.participation import status
 from seealike.webapp.study.site import Site, open_site
 
 
-def run(job: str, path: str, kind: str, *models: str) -> None:
+def run(job: str, path: str, design: str, kind: str, *models: str) -> None:
     started = time.time()
-    with open_site(path) as site:
-        folder, stamp = jobs.folder_of(site, kind), jobs.stamp(site, kind)
+    with open_site(path) as opened:
+        site = opened.under(int(design))
+        # Taken first, so that whatever arrives during the work makes the result stale.
+        folder, stamp = jobs.folder_of(site, kind), jobs.stamp(site, status.everyone(site, kind))
         folder.mkdir(parents=True, exist_ok=True)
-        # Inside the folder, so that a withdrawal also removes work that is half done.
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            found = _make(job, site, kind == "simulated", models, Path(scratch))
-            if jobs.folder_of(site, kind) != folder:
+        try:
+            # Inside the folder, so that a withdrawal also removes work that is half done.
+            with tempfile.TemporaryDirectory(dir=folder) as scratch:
+                found = _make(job, site, kind == "simulated", models, Path(scratch))
+                for file in filter(Path.is_file, list(Path(scratch).iterdir())):
+                    file.replace(folder / file.name)
+        finally:
+            if _discard_outdated(site, kind) != folder:
                 raise InputError("Someone withdrew meanwhile, so this was discarded. Try again.")
-            for file in filter(Path.is_file, list(Path(scratch).iterdir())):
-                file.replace(folder / file.name)
     now = time.time()
-    noted = {"stamp": stamp, "made_at": now, "seconds": now - started, **found}
+    noted = {"stamp": stamp, "made_at": now, "seconds": now - started, "models": models, **found}
     write_text(folder / f"{job}.json", json.dumps(noted))
 
 
+def _discard_outdated(site: Site, kind: str) -> Path:
+    """Remove what was made before a withdrawal, and return the folder that is current."""
+    current = jobs.folder_of(site, kind)
+    for folder in set(jobs.home(site).glob(f"{kind}-{site.design.id}-*")) - {current}:
+        shutil.rmtree(folder, ignore_errors=True)
+    return current
+
+
 def _make(
-    job: str, site: Site, simulated: bool, models: tuple[str, ...], scratch: Path
+    job: str, site: Site, simulated: bool, models: Sequence[str], scratch: Path
 ) -> dict[str, Any]:
     from seealike.webapp import export  # Slow to import, so only once the priority is low.
 
@@ -51,13 +65,10 @@ def _make(
         inputs = export.comparison_inputs(site.study.path, simulated)
         shutil.copy(compare(**inputs, models=list(models) or None).write(files), scratch)
     else:
-        try:
-            export.export(site.study.path, files, simulated, psych_ds=job == "psychds")
-        except InputError:
-            # The answers are written first, and are wanted even if no analysis of them is possible.
-            if not files.exists():
-                raise
-            found = {"note": "It has no agreement tables: there are too few usable answers."}
+        collected = export.export(site.study.path, files, simulated, psych_ds=job == "psychds")
+        found = {"note": " ".join(collected.remarks)}
+    for receipts in files.rglob(RECEIPTS):
+        receipts.unlink()
     shutil.make_archive(str(scratch / job), "zip", scratch, files.name)
     return found
 
@@ -68,5 +79,5 @@ if __name__ == "__main__":
     try:
         run(*sys.argv[1:])
     except (InputError, OSError) as error:
-        sys.stdout.buffer.write(str(error).encode())
+        sys.stdout.buffer.write(str(error).encode(errors="replace"))
         sys.exit(1)

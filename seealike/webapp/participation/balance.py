@@ -4,10 +4,10 @@ Call these inside `Site.locked`.
 """
 
 import numpy as np
-from sqlalchemy import exists, func, select
+from sqlalchemy import exists, func, or_, select
 
 from seealike.webapp.participation import status
-from seealike.webapp.participation.records import own
+from seealike.webapp.participation.records import own, versions
 from seealike.webapp.participation.status import STARTED, UNSTARTED_SECONDS
 from seealike.webapp.storage.tables import STAGES, Answer, Run, Tally, db
 from seealike.webapp.study.site import Site
@@ -66,8 +66,11 @@ def is_full(site: Site) -> bool:
     places = site.settings.recruiting.places
     if places is None or site.recruiter.limits_entry:
         return False
-    _follow_activity(site)
-    started = select(func.count(Run.id)).where(own(site, "human"), Run.stage.in_(STARTED))
+    designs = versions(site, "human")
+    for version in designs:
+        _follow_activity(version)
+    people = or_(*(own(version, "human") for version in designs))
+    started = select(func.count(Run.id)).where(people, Run.stage.in_(STARTED))
     if db.session.scalars(started.where(_HELD)).one() < places:
         return False
     has_answered = exists().where(Answer.run_id == Run.id)

@@ -6,7 +6,7 @@ import secrets
 from collections.abc import Mapping
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from seealike.errors import InputError
 from seealike.webapp.participation import balance
@@ -77,6 +77,8 @@ def admit(site: Site, arrival: Arrival) -> None:
         return
     if (state := site.state()) != "open":
         raise no_place(site, state, arrival.ids)
+    if site.is_superseded():
+        raise no_place(site, "paused", arrival.ids)
     if balance.is_full(site):
         raise no_place(site, "full", arrival.ids)
 
@@ -97,8 +99,7 @@ def join(site: Site, token: str, arrival: Arrival, kind: str, wording: str, devi
             admit(site, arrival)
         if db.session.get(Wording, wording) is None:
             raise Refusal("failed", 400)
-        last = select(func.max(Run.number)).where(own(site, kind))
-        number = (db.session.scalar(last) or 0) + 1
+        number = site.next_number(kind)
         arm, plan = balance.assign(site, kind, np.random.default_rng([site.settings.seed, number]))
         run = Run(design_id=site.design.id, kind=kind, number=number, arm=arm, plan=plan)
         run.wording, run.device = wording, device

@@ -1,21 +1,14 @@
 """Excluding runs, by the experimenter's decision or by the study file's rules."""
 
-from typing import TYPE_CHECKING
-
 from flask import current_app
 from sqlalchemy import select
 
 from seealike.errors import InputError
 from seealike.webapp.participation import balance, status
-from seealike.webapp.participation.records import KINDS, own
+from seealike.webapp.participation.records import KINDS, own, versions
 from seealike.webapp.storage.tables import Run, db
 from seealike.webapp.study.file import load_study
 from seealike.webapp.study.site import Site
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-COLUMNS = status.COLUMNS
 
 
 def decide(site: Site, run_id: int, excluded: bool | None, reason: str = "") -> None:
@@ -35,13 +28,14 @@ def decide(site: Site, run_id: int, excluded: bool | None, reason: str = "") -> 
 def apply_rules(site: Site) -> None:
     """Bring finished runs' measures and places into line with rules that may have been edited."""
     for kind in KINDS:
-        # Measuring can be slow, so it is done before saves are made to wait.
-        measures = {run.id: run.measures for run in status.standings(site, kind)}
-        with site.locked():
-            finished = select(Run).where(own(site, kind), Run.outcome == "completed")
-            for run in db.session.scalars(finished).all():
-                run.measures = measures.get(run.id, run.measures)
-                balance.recount(site, run)
+        for version in versions(site, kind):
+            # Measuring can be slow, so it is done before saves are made to wait.
+            measures = {run.id: run.measures for run in status.standings(version, kind)}
+            with version.locked():
+                finished = select(Run).where(own(version, kind), Run.outcome == "completed")
+                for run in db.session.scalars(finished).all():
+                    run.measures = measures.get(run.id, run.measures)
+                    balance.recount(version, run)
 
 
 def follow_study_file(site: Site) -> None:
@@ -65,10 +59,3 @@ def follow_study_file(site: Site) -> None:
 
 def runs_of(site: Site, kind: str) -> list[Run]:
     return list(db.session.scalars(select(Run).where(own(site, kind)).order_by(Run.number)))
-
-
-def participants(site: Site, kind: str = "human") -> "pd.DataFrame":
-    import pandas as pd
-
-    rows = {run.id: status._row(run) for run in status.standings(site, kind)}
-    return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="run"), list(COLUMNS))

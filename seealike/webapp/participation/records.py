@@ -20,6 +20,11 @@ def own(site: Site, kind: str | None = None) -> ColumnElement[bool]:
     return of_study if kind is None else of_study & (Run.kind == kind)
 
 
+def versions(site: Site, kind: str) -> list[Site]:
+    """The study under each design that has runs of this kind. There is seldom more than one."""
+    return [site.under(each) for each in site.people_design_ids()] if kind == "human" else [site]
+
+
 def observer(run: Run, study_name: str) -> str:
     """The run's name in tables. It holds the study's, so that joined tables keep people apart."""
     prefix = study_name if run.kind == "human" else f"{study_name}-{run.kind}"

@@ -18,7 +18,8 @@ from seealike.webapp.participation.joining import Refusal
 from seealike.webapp.recruiters import Arrival, Departure
 from seealike.webapp.storage.tables import Run
 from seealike.webapp.study import texts
-from seealike.webapp.study.site import current_site, digest
+from seealike.webapp.study.inputs import digest
+from seealike.webapp.study.site import current_site
 from seealike.webapp.tasks.base import Json
 
 pages = Blueprint("participant", __name__)
@@ -111,7 +112,11 @@ def visit() -> Json:
         run = joining.recognise(site, token, arrival)
         if run is None:
             joining.admit(site, arrival)
-            return {"newcomer": True, "mayJoin": not arrival.preview}
+            return {
+                "newcomer": True,
+                "mayJoin": not arrival.preview,
+                "rehearsal": arrival.rehearsal,
+            }
     runs.reach(site, run, run.stage)
     return runs.state(site, run)
 

@@ -13,7 +13,7 @@ from seealike.webapp.participation.joining import Refusal, no_place
 from seealike.webapp.participation.measures import measure
 from seealike.webapp.participation.records import record_of
 from seealike.webapp.recruiters import Departure
-from seealike.webapp.storage.database import insert_new
+from seealike.webapp.storage.database import insert_new, purge_erased
 from seealike.webapp.storage.tables import STAGES, Answer, Event, Identity, Run, db
 from seealike.webapp.study.site import Site
 from seealike.webapp.tasks.base import Json, Record
@@ -28,7 +28,7 @@ def state(site: Site, run: Run) -> Json:
         raise no_place(site, "full", _ids(run))
     if run.outcome:
         return {"outcome": run.outcome, "departure": dataclasses.asdict(_departure(site, run))}
-    return underway(site, record_of(run), run.stage)
+    return underway(site, record_of(run), run.stage) | {"rehearsal": run.kind == "preview"}
 
 
 def underway(site: Site, record: Record, stage: str) -> Json:
@@ -106,10 +106,7 @@ def withdraw(site: Site, run: Run) -> None:
         db.session.flush()
         for table in (Answer, Event):
             db.session.execute(delete(table).where(table.run_id == run.id))
-    if db.engine.name == "sqlite":
-        # The write-ahead log would otherwise keep the old pages.
-        with site.writing, db.engine.connect() as connection:
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+    purge_erased()
 
 
 def _end(

@@ -13,7 +13,7 @@ from flask import current_app
 from sqlalchemy import ColumnElement, case, exists, func, select
 
 from seealike.webapp.participation.measures import MEANINGS, Measures, has_current_measures, measure
-from seealike.webapp.participation.records import BATCH, observer, own, records_of
+from seealike.webapp.participation.records import BATCH, observer, own, records_of, versions
 from seealike.webapp.storage.tables import STAGES, Answer, Event, Run, db
 from seealike.webapp.study.rules import Flag
 from seealike.webapp.study.site import Site
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 Status = Literal["completed", "in_progress", "dropped_out", "incompatible", "full", "withdrawn"]
 Category = Literal["usable", "excluded", "in_progress", "dropped_out", "withdrawn", "turned_away"]
+_State = tuple[Any, ...]
+"""A run's id, its status, and all else about it that can change."""
 
 STARTED = STAGES[STAGES.index("trials") :]
 UNSTARTED_SECONDS = 300
@@ -65,6 +67,8 @@ class Standing:
     consent_version: str
     joined_at: float
     ended_at: float | None
+    version: str
+    """Changes whenever anything that an export says of the run does, except by an edited rule."""
 
     @property
     def excluded(self) -> bool:
@@ -113,7 +117,7 @@ def category(run: Run, status: Status, excluded: bool) -> Category:
 
 
 def standings(site: Site, kind: str = "human") -> list[Standing]:
-    """Every run of one kind, by number. Only those that changed since the last call are read."""
+    """This design's runs of one kind, by number. Only those that have changed are read again."""
     status = case(
         (Run.outcome != "", Run.outcome), (is_active(site), "in_progress"), else_="dropped_out"
     )
@@ -122,7 +126,7 @@ def standings(site: Site, kind: str = "human") -> list[Standing]:
     changeable = Run.stage, Run.excluded, Run.reason, Run.joined_at, events
     query = select(Run.id, status, *changeable, case((Run.outcome == "", answers)))
     found = db.session.connection().execute(query.where(own(site, kind)).order_by(Run.number))
-    states: dict[int, tuple[Any, ...]] = {state[0]: tuple(state) for state in found.all()}
+    states: dict[int, _State] = {state[0]: tuple(state) for state in found.all()}
 
     cache = f"standings {site.design.id} {kind}"
     rules, known = current_app.extensions.get(cache, (None, {}))
@@ -132,10 +136,16 @@ def standings(site: Site, kind: str = "human") -> list[Standing]:
     }
     changed = iter([id for id in states if id not in current])
     while batch := list(itertools.islice(changed, BATCH)):
-        for standing in _read(site, {id: states[id][1] for id in batch}):
+        for standing in _read(site, {id: states[id] for id in batch}):
             current[standing.id] = states[standing.id], standing
     current_app.extensions[cache] = site.settings.quality, current
     return [current[id][1] for id in states]
+
+
+def everyone(site: Site, kind: str = "human") -> list[Standing]:
+    """`standings` under all the designs that an export holds."""
+    runs = (run for version in versions(site, kind) for run in standings(version, kind))
+    return sorted(runs, key=lambda run: run.number)
 
 
 def table(runs: Sequence[Standing]) -> "pd.DataFrame":
@@ -151,18 +161,18 @@ def _row(run: Standing) -> dict[str, Any]:
     return run.measures | facts | {"flags": " ".join(run.flags)}
 
 
-def _read(site: Site, statuses: dict[int, Status]) -> list[Standing]:
-    query = select(Run).where(Run.id.in_(statuses)).execution_options(populate_existing=True)
+def _read(site: Site, states: dict[int, _State]) -> list[Standing]:
+    query = select(Run).where(Run.id.in_(states)).execution_options(populate_existing=True)
     runs = db.session.scalars(query).all()
     measures = {run.id: run.measures for run in runs}
     unmeasured = [run for run in runs if not has_current_measures(site, run)]
     for run, record in zip(unmeasured, records_of(unmeasured), strict=True):
         measures[run.id] = measure(site, run.device, record)
-    return [_standing(site, run, statuses[run.id], measures[run.id]) for run in runs]
+    return [_standing(site, run, states[run.id], measures[run.id]) for run in runs]
 
 
-def _standing(site: Site, run: Run, status: Status, measures: Measures) -> Standing:
-    reason = exclusion(site, run, measures)
+def _standing(site: Site, run: Run, state: _State, measures: Measures) -> Standing:
+    status, reason = state[1], exclusion(site, run, measures)
     return Standing(
         id=run.id,
         number=run.number,
@@ -179,4 +189,5 @@ def _standing(site: Site, run: Run, status: Status, measures: Measures) -> Stand
         consent_version=run.wording,
         joined_at=run.joined_at,
         ended_at=run.ended_at,
+        version=repr(state),
     )

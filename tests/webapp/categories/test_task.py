@@ -96,16 +96,26 @@ def test_each_pairing_meets_each_order_of_the_keys(tmp_path):
     assert set(met.values()) == {1}
 
 
-def test_the_page_is_told_the_truth_in_practice_alone(tmp_path):
+def test_the_page_is_told_the_truth_only_after_an_answer_in_practice(tmp_path):
     study = Rehearsal(write_study(tmp_path, f"practice_trials = 3\n{FLASH}"))
     record = study.join()
     shown = study.shown(record)
-    assert [trial["truth"] for trial in shown["trials"]] == [
-        *(study.truth(record, step) for step in range(3)),
-        *[None] * 9,
-    ]
+    assert [trial["practice"] for trial in shown["trials"]] == [True] * 3 + [False] * 9
+    replies = [study.task.reply(study.layout, record.plan, step, dict) for step in range(12)]
+    assert replies == [{"truth": study.truth(record, step)} for step in range(3)] + [{}] * 9
+    details = study.layout.details
+    swapped = details.model_copy(update={"truths": [1 - truth for truth in details.truths]})
+    study.layout = study.layout.model_copy(update={"details": swapped})
+    assert study.shown(record) == shown
     assert [trial["image_ms"] for trial in shown["trials"][:4]] == [500, 100, 20, 20]
     assert not any(word in json.dumps(shown) for word in ("near", ".png", str(tmp_path)))
+
+
+def test_practice_gives_away_the_same_few_images_however_many_join(tmp_path):
+    study = Rehearsal(write_study(tmp_path, "practice_trials = 4\ntrials = 23", each=30, side=4))
+    plans = [study.join().plan["steps"] for _ in range(study.layout.units)]
+    assert len({image for steps in plans for _, image, *_ in steps[:4]}) == 8
+    assert len({image for steps in plans for _, image, *_ in steps[4:]}) == 60
 
 
 def test_people_get_the_pixels_that_models_get(tmp_path):
@@ -169,6 +179,10 @@ def test_rows_hold_the_timing_and_flag_what_strayed(tmp_path):
         study.answer(record, step, good | change)
     rows = study.task.rows(study.layout, record)
     assert [row["flags"] for row in rows] == ["", "mistimed", "mistimed seen_twice", ""]
+    assert [row["late_change"] for row in rows] == [0, 0, 1, 0]
+    assert [row["correct"] for row in rows] == [
+        int(row["truth"] == row["response"]) for row in rows
+    ]
     assert [(row["response"], row["key"]) for row in rows[2:]] == [("dog", "f"), ("", "")]
     assert [rows[1][f"image{kind}_ms"] for kind in ("_requested", "_planned", "")] == [
         20,
@@ -245,6 +259,25 @@ def test_a_hierarchy_offers_its_classes_and_workers_are_judged_on_its_first_leve
     for step in range(12):
         study.answer(record, step, {"response": 2, "rt_ms": 900, "size_px": 384})
     assert study.task.measures(study.layout, record) == {"accuracy": 0.5, "same_answer_share": 1}
+
+
+def test_letter_case_in_a_hierarchy_makes_no_second_heading_or_class(tmp_path):
+    (tmp_path / "tree.csv").write_text(
+        "class,level1\nCAT,INDOOR\ncat,Indoor\nDog,Indoor\nox,Outdoor\nOX,indoor\n"
+    )
+    study = Rehearsal(write_study(tmp_path, 'hierarchy = "tree.csv"'))
+    record = study.join()
+    places = [choice["places"] for choice in study.shown(record)["choices"]]
+    assert places == [[["Indoor"]], [["Indoor"]], [["Outdoor"], ["Indoor"]]]
+    for step in range(12):
+        study.answer(record, step, {"response": 2, "rt_ms": 900, "size_px": 384})
+    assert study.task.measures(study.layout, record)["accuracy"] == 1
+    assert {row["truth"] for row in study.task.rows(study.layout, record)} == {"cat", "dog"}
+
+
+def test_a_label_for_no_class_is_noted(tmp_path):
+    found = load_study(write_study(tmp_path, 'labels = { cats = "Miaow" }')).task.inspect()
+    assert not found.problems and "Did you mean 'cat'?" in found.notes[-1]
 
 
 def test_a_note_under_a_hierarchy_is_not_taken_for_a_class(tmp_path):

@@ -134,7 +134,6 @@ class Categories(Task[CategoriesSettings, CategoriesLayout]):
                 "image_ms": trial.image_ms,
                 "ends_block": step in block_ends,
                 "practice": trial.role == "practice",
-                "truth": details.truths[trial.image] if trial.role == "practice" else None,
             }
 
         return {
