@@ -35,7 +35,8 @@ def test_a_guessed_sona_code_opens_nothing(tmp_path, run):
         student, guesser = (Visitor(app, {"survey_code": "4821"}) for _ in range(2))
         assert "credit_token" not in str(student.start().state)
         for _ in ("under way", "finished"):
-            assert guesser.join(409).state == {"error": "already_joined"}
+            assert guesser.join(409).state["error"] == "already_joined"
+            assert not guesser.state.get("departure")
             guesser.post("end/withdrawn", status=401)
             for step in range(4):
                 student.rank(step)

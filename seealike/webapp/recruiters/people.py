@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pandas as pd
 from sqlalchemy import select
 
-from seealike.webapp.participation.status import standings
+from seealike.webapp.participation.status import everyone
 from seealike.webapp.storage.tables import Identity, db
 from seealike.webapp.study.site import Site
 
@@ -24,7 +24,7 @@ COLUMNS = {
 def people(site: Site) -> pd.DataFrame:
     """One row for each person's run, with COLUMNS, indexed by the run's id."""
     ids = select(Identity.run_id, Identity.person).filter_by(study_id=site.study_id)
-    runs, person_of = standings(site), dict(db.session.execute(ids).all())
+    runs, person_of = everyone(site), dict(db.session.execute(ids).all())
     rows = {
         run.id: (
             run.observer,
