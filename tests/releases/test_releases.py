@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from sqlalchemy import select
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import MetaData, create_engine, func, select
 
 from seealike import __version__, tables
 from seealike.webapp.export import export
@@ -21,12 +23,40 @@ def test_this_release_has_an_archive():
     assert __version__ in [archive.stem for archive in ARCHIVES]
 
 
+@pytest.fixture(params=["sqlite", "postgresql"])
+def move_in(request, monkeypatch):
+    """Leaves a study's stored rows where they are, or puts them in PostgreSQL as they are."""
+
+    def to_postgresql(study):
+        url = request.getfixturevalue("postgres").new_database()
+        engines = create_engine(f"sqlite:///{study}/study-data/answers.sqlite"), create_engine(url)
+        with engines[0].connect() as source, engines[1].begin() as target:
+            config = Config(attributes={"connection": target})
+            config.set_main_option("script_location", "seealike.webapp.storage:migrations")
+            revision = source.exec_driver_sql("SELECT * FROM alembic_version").scalar()
+            command.upgrade(config, revision)
+            (stored := MetaData()).reflect(source, only=lambda name, _: name != "alembic_version")
+            for table in stored.sorted_tables:
+                for row in source.execute(table.select()).mappings():
+                    target.execute(table.insert().values(row))
+                if "id" in table.c:
+                    sequence = func.pg_get_serial_sequence(table.name, "id")
+                    target.execute(select(func.setval(sequence, func.max(table.c.id))))
+        for engine in engines:
+            engine.dispose()
+        shutil.rmtree(study / "study-data")
+        monkeypatch.setenv("SEEALIKE_DATABASE_URL", url)
+
+    return to_postgresql if request.param == "postgresql" else lambda study: None
+
+
 @pytest.mark.parametrize("task, table", [("ranking", "rankings"), ("categories", "choices")])
 @pytest.mark.parametrize("archive", ARCHIVES, ids=lambda archive: archive.stem)
-def test_a_stored_study_exports_as_it_did_and_carries_on(archive, task, table, tmp_path):
+def test_a_stored_study_exports_as_it_did_and_carries_on(archive, task, table, move_in, tmp_path):
     shutil.unpack_archive(archive, tmp_path)
     study, old, new = tmp_path / task, tmp_path / task / "export", tmp_path / "new"
-    export(study, new)
+    move_in(study)
+    assert export(study, new).withdrawn == 1
     for name in (table, f"excluded-{table}", "checks", "events", "participants"):
         then, now = (pd.read_csv(folder / f"{name}.csv") for folder in (old, new))
         then = then.drop(columns="status", errors="ignore")  # An open run has since gone idle.
@@ -47,3 +77,30 @@ def test_a_stored_study_exports_as_it_did_and_carries_on(archive, task, table, t
         assert Visitor(app, {"id": "new"}).join().state["answered"] == []
         with app.app_context():
             assert db.session.scalars(select(LedgerEntry.cost_cents)).all() == [60]
+
+
+def test_people_whom_a_changed_design_hid_come_back(move_in, tmp_path):
+    """Under 0.1.0, three took the first design after a second was stored, and two the second.
+
+    The designs differ in `seed` and `trials_per_participant`, and only the last two were exported.
+    """
+    study = tmp_path / "study"
+    shutil.unpack_archive(Path(__file__).parent / "accidents" / "0.1.0-two-designs.zip", study)
+    move_in(study)
+    collected = export(study, tmp_path / "out")
+    table = tables.read(tmp_path / "out" / "rankings.csv")
+    assert table.groupby("observer")["trial"].nunique().to_dict() == {
+        f"likeness-000{number}": trials for number, trials in enumerate([2, 2, 3, 3, 3], 1)
+    }
+    assert set(table.groupby("trial")["stimulus"].nunique()) == {3}
+    assert "likeness-0003 to likeness-0005) had an earlier design" in collected.notes[-1]
+    with served(study) as app:
+        Visitor(app).complete()
+    assert export(study, tmp_path / "out").answers["observer"].nunique() == 6
+
+
+def test_an_export_of_the_first_release_can_be_brought_up_to_date(tmp_path):
+    shutil.unpack_archive(ARCHIVES[0], tmp_path)
+    out = tmp_path / "ranking" / "export"
+    export(tmp_path / "ranking", out)
+    assert "withdrawn" not in (out / "participants.csv").read_text()

@@ -1,0 +1,173 @@
+"""What experimenters do to a study by accident: edits, copies, moves and deletions."""
+
+import mimetypes
+import os
+import shutil
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+
+from seealike.errors import InputError
+from seealike.webapp.export import read_answers
+from tests.webapp.studies import Visitor, ranking_study, served, write_pictures
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def people(study):
+    return sorted(set(read_answers(study).answers["observer"]))
+
+
+def take_part(study):
+    with served(study) as app:
+        Visitor(app).complete()
+
+
+def test_a_design_edited_while_serving_hides_nobody(study):
+    with served(study) as first:
+        edit(study, "trials_per_participant = 4", "trials_per_participant = 3")
+        with served(study) as second:
+            early = Visitor(second).start()
+            Visitor(first).complete()
+            assert Visitor(second).join(409).state["error"] == "paused"
+            assert len(read_answers(study).answers) == 4 * 5
+            early.rank(0)
+        Visitor(first).complete()
+    assert people(study) == ["likeness-0001", "likeness-0002", "likeness-0003"]
+
+
+def test_an_edit_that_people_never_saw_must_be_undone(study):
+    with served(study) as first:
+        edit(study, "trials_per_participant = 4", "trials_per_participant = 3")
+        with served(study):
+            Visitor(first).complete()
+    with pytest.raises(InputError, match="was 4 and is now 3"):
+        take_part(study)
+    edit(study, "trials_per_participant = 3", "trials_per_participant = 4")
+    take_part(study)
+    assert len(people(study)) == 2
+
+
+def test_a_namesake_in_a_shared_database_is_refused(database_url, tmp_path, run):
+    first, other = ranking_study(tmp_path / "first"), ranking_study(tmp_path / "other")
+    write_pictures(tmp_path / "other" / "objects", 40, seed=1)
+    run("password", other)
+    with served(first):
+        for command in (["check"], ["serve", "--port", 0], ["export", "--out", tmp_path / "out"]):
+            assert "another study called 'likeness'" in run(*command, other, fails=True)
+    copy = shutil.copytree(tmp_path / "first", tmp_path / "copy") / "study.toml"
+    run("check", copy)  # A second server of the same study.
+    edit(copy, "participant = 4", "participant = 2")
+    assert "another study called" in run("check", copy, fails=True)
+
+    moved = (tmp_path / "first").rename(tmp_path / "moved") / "study.toml"
+    edit(moved, "participant = 4", "participant = 3")
+    take_part(moved)
+    (tmp_path / "analyst").mkdir()
+    assert len(people(shutil.copy(moved, tmp_path / "analyst"))) == 1
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows does not let open files be moved")
+@pytest.mark.parametrize("what", ["study-data/answers.sqlite", "study-data/answers.sqlite-wal", ""])
+def test_no_code_is_given_while_the_database_is_gone(tmp_path, what):
+    study = ranking_study(tmp_path / "study")
+    with served(study) as app:
+        visitor = Visitor(app).start()
+        for step in range(3):
+            visitor.rank(step)
+        away = (study.parent / what).rename(tmp_path / "away")
+        visitor.rank(3, status=503)
+        visitor.post("end/completed", status=503)
+        assert app.test_client().get("/health").status_code == 503
+        away.rename(study.parent / what)
+        visitor.rank(3)
+        assert visitor.post("end/completed")["departure"]["code"]
+    assert len(read_answers(study).answers) == 20
+
+
+def test_a_server_whose_pictures_have_gone_is_not_healthy(database_url, tmp_path):
+    with served(ranking_study(tmp_path / "study")) as app:
+        assert app.test_client().get("/health").status_code == 200
+        (tmp_path / "study").rename(tmp_path / "renamed")
+        assert app.test_client().get("/health").status_code == 503
+        Visitor(app).join(503)
+
+
+def test_starting_again_without_the_database_is_announced(study, caplog):
+    take_part(study)
+    (study.parent / "study-data" / "answers.sqlite").unlink()
+    take_part(study)
+    assert "'likeness' starts empty" in caplog.text
+
+
+@pytest.mark.parametrize("looked_at_first", [False, True])
+def test_a_copy_with_a_new_name_starts_empty(tmp_path, run, caplog, looked_at_first):
+    first = ranking_study(tmp_path / "wave1")
+    take_part(first)
+    second = shutil.copytree(tmp_path / "wave1", tmp_path / "wave2") / "study.toml"
+    if looked_at_first:
+        run("check", second)
+    edit(second, '"likeness"', '"wave2"')
+    edit(second, "participant = 4", "participant = 3")
+    run("check", second)
+    assert "no answers" in run("export", second, "--out", tmp_path / "out", fails=True)
+    take_part(second)
+    assert "study-data-of-likeness" in caplog.text
+    assert (people(first), people(second)) == (["likeness-0001"], ["wave2-0001"])
+    run("backup", second, "--out", tmp_path / "backups")
+    shutil.rmtree(tmp_path / "wave2" / "study-data")
+    assert "1 run and 3 answers" in run("restore", second, *(tmp_path / "backups").iterdir())
+
+    shutil.rmtree(tmp_path / "wave2" / "study-data")
+    (tmp_path / "wave2" / "study-data-of-likeness").rename(tmp_path / "wave2" / "study-data")
+    assert len(read_answers(second).answers) == 20
+
+
+def test_a_renamed_study_file_is_pointed_to_its_answers(study, run):
+    take_part(study)
+    renamed = study.rename(study.with_name("mugs.toml"))
+    for command in (["check"], ["serve", "--port", 0], ["password"]):
+        assert "rename that folder to mugs-data" in run(*command, renamed, fails=True)
+    study.with_name("study-data").rename(study.with_name("mugs-data"))
+    assert people(renamed) == ["likeness-0001"]
+
+
+def test_withdrawing_beside_a_reader_holds_nobody_up_and_erases_afterwards(app, study):
+    def stored():
+        files = (study.parent / "study-data").glob("answers.sqlite*")
+        return any(b"987654" in file.read_bytes() for file in files)
+
+    (leaver := Visitor(app)).complete(rt_ms=987654)
+    with closing(sqlite3.connect(study.parent / "study-data" / "answers.sqlite")) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM answers").fetchall()
+        start = time.monotonic()
+        leaver.post("end/withdrawn")
+        Visitor(app).complete()
+        assert time.monotonic() - start < 25  # SQLite would wait 30 s for the reader.
+        assert stored()
+        reader.rollback()
+        while stored():
+            assert time.monotonic() - start < 60
+            time.sleep(0.05)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_a_database_outside_the_study_is_private(tmp_path):
+    study = ranking_study(tmp_path, f"database = 'sqlite:///{tmp_path}/elsewhere.sqlite'")
+    with served(study):
+        assert [file.stat().st_mode & 0o777 for file in tmp_path.glob("elsewhere*")] == [0o600] * 3
+    (tmp_path / "elsewhere.sqlite").chmod(0o644)
+    with served(study):
+        assert (tmp_path / "elsewhere.sqlite").stat().st_mode & 0o007 == 0
+
+
+def test_scripts_are_served_as_javascript_whatever_the_system_says(study):
+    mimetypes.add_type("text/plain", ".js")
+    with served(study) as app, app.test_client().get("/static/main.js") as response:
+        assert response.mimetype == "text/javascript"
