@@ -12,6 +12,7 @@ from werkzeug.middleware.dispatcher import DispatcherMiddleware
 from werkzeug.serving import make_server
 
 from seealike.webapp import export
+from seealike.webapp.study.site import open_site
 from tests.webapp.postgres import free_port
 from tests.webapp.studies import ranking_study, served
 
@@ -186,3 +187,25 @@ def test_the_lab_computer_is_readied_for_the_next_person(browser, tmp_path, run)
         expect(page.get_by_role("button", name="Continue")).to_be_visible()
     statuses = export.read_answers(study).participants["status"]
     assert statuses.tolist() == ["completed", "in_progress"]
+
+
+def test_prolifics_people_always_have_a_way_back(prolific, browser, tmp_path, run):
+    recruiting = 'via = "prolific"\nprolific.codes.completed = "FINISHED1"'
+    with paid_study(tmp_path, recruiting) as study, browser.new_page() as page:
+        run("recruit", "launch", study, "--yes")
+        back = page.get_by_role("link", name="Return")
+        page.goto(prolific.accept("5f0000000000000000000001"))
+        reach_the_trials(page)
+        rank(page)
+        rank(page)
+        expect(page.locator("#code")).to_have_text("FINISHED1")
+        press(page, "Withdraw")
+        press(page, "Erase my answers")
+        expect(page.get_by_text("You have withdrawn")).to_be_visible()
+        expect(back).to_have_attribute("href", f"{prolific.url}/submissions/complete?cc=FINISHED1")
+
+        with open_site(study) as site:
+            site.set_state("paused")
+        page.goto(prolific.accept("5f0000000000000000000002"))
+        expect(page.get_by_text("Please return this task")).to_be_visible()
+        expect(back).to_have_attribute("href", f"{prolific.url}/submissions")
