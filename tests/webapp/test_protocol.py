@@ -240,3 +240,13 @@ def test_serving_and_help_load_neither_numba_nor_torch(study):
     )
     result = subprocess.run([sys.executable, "-c", script, study], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+
+
+def test_answers_still_on_their_way_when_someone_leaves_are_kept(app, study):
+    visitor = Visitor(app).start()
+    visitor.rank(0)
+    assert visitor.post("end/incompatible")["departure"]["code"] is None
+    visitor.rank(1)
+    assert read_answers(study).participants[["status", "answers"]].values.tolist() == [
+        ["incompatible", 2]
+    ]

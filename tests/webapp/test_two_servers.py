@@ -116,4 +116,5 @@ def test_joining_saving_and_leaving_at_once(database_url, tmp_path, request):
         held = Counter((run.arm, unit) for run in holding for unit in run.plan["units"])
         tallies = stored(select(Tally.arm, Tally.units))
         assert held == {(arm, at): n for arm, units in tallies for at, n in enumerate(units)}
-        assert len(holding) == len(stored(select(Run.id))) - 10
+        withdrew, found_no_place = 10, 8
+        assert len(holding) == len(stored(select(Run.id))) - withdrew - found_no_place

@@ -29,13 +29,14 @@ def overview(site: Site, runs: Sequence[Standing]) -> dict[str, Any]:
         by_arm[arm][category] = count
     finished = [run for run in runs if run.status == "completed"]
     dropouts = [run for run in runs if run.status == "dropped_out" and run.stage == "trials"]
+    ends = [run.ended_at for run in runs if run.stage == "debrief" and run.ended_at]
     return {
         "counts": sum(by_arm.values(), Counter()),
         "excluded_so_far": sum(run.category == "in_progress" and run.excluded for run in runs),
         "arms": by_arm,
         "funnel": _funnel(site, runs),
         "dropouts": histogram(run.measures["answers"] for run in dropouts),
-        "completions": _over_time(sorted(run.ended_at for run in finished if run.ended_at)),
+        "completions": _over_time(sorted(ends)),
         "flags": Counter(itertools.chain.from_iterable(run.flags for run in finished)),
         "finished": len(finished),
         "minutes": _median([run.minutes or 0 for run in finished]),

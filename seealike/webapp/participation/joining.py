@@ -62,6 +62,8 @@ def recognise(site: Site, token: str, arrival: Arrival) -> Run | None:
         may_erase = identity.proofs[str(proof)]
     elif arrival.may_continue and not run.outcome:
         may_erase = False
+    elif proof:  # Another submission, which they need a way to give back.
+        raise no_place(site, "already_joined", arrival.ids)
     else:
         raise Refusal("already_joined")
     db.session.merge(Token(hash=_token_hash(site, token), run_id=run.id, may_erase=may_erase))

@@ -3,6 +3,7 @@
 import functools
 import time
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import JSON, Connection, Double, Integer, bindparam, select
@@ -37,10 +38,10 @@ class Saver:
             bindparam("data", type_=JSON),
             bindparam("now", type_=Double),
         ]
-        unended = select(Run.id, *values).where(Run.id == bindparam("run"), Run.outcome == "")
+        kept = select(Run.id, *values).where(Run.id == bindparam("run"), Run.outcome != "withdrawn")
         self.insert = (
             insert_new(Answer)
-            .from_select(["run_id", "step", "data", "saved_at"], unended.with_for_update(read=True))
+            .from_select(["run_id", "step", "data", "saved_at"], kept.with_for_update(read=True))
             .execution_options(preserve_rowcount=True)
         )
 
@@ -68,7 +69,7 @@ class Saver:
         batch = [self.waiting.popleft() for _ in range(len(self.waiting))]
         try:
             with self.engine.begin() as connection:
-                stored = [self._store(connection, save) for save in batch]
+                stored = self._store(connection, batch)
         except Exception as error:
             for save in batch:
                 save.stored = error
@@ -76,11 +77,14 @@ class Saver:
             for save, data in zip(batch, stored, strict=True):
                 save.stored = data
 
-    def _store(self, connection: Connection, save: _Save) -> Json | None:
-        values = {"run": save.run_id, "step": save.step, "data": save.data, "now": time.time()}
-        if connection.execute(self.insert, values).rowcount:
-            return save.data
-        return connection.scalar(select(Answer.data).filter_by(run_id=save.run_id, step=save.step))
+    def _store(self, connection: Connection, batch: Sequence[_Save]) -> list[Json | None]:
+        """For each save, the answer that now stands: its own, an earlier one, or none."""
+        now = time.time()
+        rows = [{"run": s.run_id, "step": s.step, "data": s.data, "now": now} for s in batch]
+        if connection.execute(self.insert, rows).rowcount == len(batch):
+            return [save.data for save in batch]
+        stored = select(Answer.data)
+        return [connection.scalar(stored.filter_by(run_id=s.run_id, step=s.step)) for s in batch]
 
     def _started_run(self, token: str) -> tuple[int, Json]:
         found = joining.find(self.site, token)

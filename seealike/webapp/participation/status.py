@@ -124,7 +124,7 @@ def standings(site: Site, kind: str = "human") -> list[Standing]:
     answers = select(func.count()).where(Answer.run_id == Run.id).scalar_subquery()
     events = select(func.count()).where(Event.run_id == Run.id).scalar_subquery()
     changeable = Run.stage, Run.excluded, Run.reason, Run.joined_at, events
-    query = select(Run.id, status, *changeable, case((Run.outcome == "", answers)))
+    query = select(Run.id, status, *changeable, case((Run.outcome != "completed", answers)))
     found = db.session.connection().execute(query.where(own(site, kind)).order_by(Run.number))
     states: dict[int, _State] = {state[0]: tuple(state) for state in found.all()}
 
