@@ -103,9 +103,23 @@ def simulate(
 ) -> list[str]:
     """Run simulated participants to the end, and return their completion codes.
 
-    Without `url`, a server is started for the purpose. `traits` says how stimuli seem to them:
-    `stimulus, target, likeness` for ranking and `stimulus, ease` for categories. Without it they
-    share arbitrary opinions, drawn from the study's seed.
+    Parameters
+    ----------
+    path
+        The study file, or the folder that holds its study.toml.
+    participants
+        How many to add. They are kept apart from people.
+    url
+        The address of a server that runs the study. Without it, one is started for the purpose.
+    concurrency
+        How many take part at a time.
+    traits
+        How stimuli seem to them: `stimulus, target, likeness` for ranking and `stimulus, ease` for
+        categories. Without it they share arbitrary opinions, drawn from the study's seed.
+
+    Examples
+    --------
+    >>> codes = simulate("mugs", 20)  # doctest: +SKIP
     """
     study = load_study(path)
     with ExitStack() as stack:

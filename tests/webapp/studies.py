@@ -23,7 +23,7 @@ def ranking_study(folder, top="", tables="", objects=None, targets=("teddy", "mo
     """Write a study and its pictures. `top` and `tables` are more TOML, before and after."""
     ranking = {"trials": 8, "trials_per_participant": 4, "objects_per_trial": 5} | ranking
     write_pictures(folder / "objects", objects or ranking["trials"] * ranking["objects_per_trial"])
-    lines = ['name = "likeness"' * ("name =" not in top), 'title = "Likeness"', top]
+    lines = ["" if "name =" in top else 'name = "likeness"', 'title = "Likeness"', top]
     lines += ["[ranking]", 'objects = "objects"', *(f"{k} = {v!r}" for k, v in ranking.items())]
     for name in targets:
         write_pictures(folder / name, 6, stem=name)

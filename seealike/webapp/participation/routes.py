@@ -151,9 +151,10 @@ def decline() -> Json:
 
 @pages.post("/api/stage")
 def stage() -> Json:
-    progress = _message(Progress)
+    site, progress = current_site(), _message(Progress)
     if not _preview():
-        runs.reach(current_site(), _run(), progress.stage)
+        quality.follow_study_file(site)
+        runs.reach(site, _run(), progress.stage)
     return {}
 
 
