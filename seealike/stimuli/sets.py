@@ -66,7 +66,8 @@ def read_image_set(source: StrPath) -> pd.DataFrame:
     of `stimulus, truth[, group][, object]` whose paths count from its own folder.
     """
     table = (_listed_images if Path(source).is_file() else _filed_images)(Path(source))
-    if odd := [name for key in ("truth", "group") for name in table[key][respelled(table[key])]]:
+    labels = table.columns.intersection(["truth", "group", "object"])
+    if odd := [name for key in labels for name in table[key][respelled(table[key])]]:
         raise InputError(
             f"{source} has {first_few(dict.fromkeys(odd))} in two letter cases. Use one."
         )
