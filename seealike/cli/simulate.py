@@ -3,6 +3,8 @@ from pathlib import Path
 
 import click
 
+from seealike.errors import plural
+
 
 @click.command("simulate")
 @click.argument("study", type=Path)
@@ -15,5 +17,6 @@ def command(study: Path, participants: int, url: str | None, concurrency: int) -
 
     start = time.monotonic()
     finished = len(simulate(study, participants, url, concurrency))
-    click.echo(f"{finished:,} simulated participants finished in {time.monotonic() - start:.1f} s.")
+    who = plural(finished, "simulated participant")
+    click.echo(f"{who} finished in {time.monotonic() - start:.1f} s.")
     click.echo("Their answers are kept apart from people's: add --simulated to export or compare.")

@@ -50,6 +50,9 @@ def create_private(file: Path) -> None:
     """Have the file exist, closed to other users. SQLite gives its log the same mode."""
     refuse_stray_log(file)
     file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    for leftover in parts_of(file)[1:]:  # A server of a deleted database may still hold them.
+        if leftover.exists() and not file.exists():
+            leftover.unlink(missing_ok=True)
     with suppress(FileExistsError):
         file.touch(0o600, exist_ok=False)
     for part in parts_of(file):
