@@ -23,7 +23,7 @@ def check(path: StrPath) -> list[str]:
     problems += [*found.problems, *in_texts]
     if not problems and has_database(study):
         with open_site(study) as site:
-            problems += site.changes(inputs_of(study))
+            problems += site.designs.changes(inputs_of(study))
 
     def brief(lines: list[str]) -> list[str]:
         return [line.replace(f"{study.path.parent}{os.sep}", "") for line in lines]

@@ -90,6 +90,17 @@ def test_no_code_is_given_while_the_database_is_gone(tmp_path, what):
     assert len(read_answers(study).answers) == 20
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows does not let open files be deleted")
+def test_a_server_rescues_a_database_that_was_deleted_under_it(study, run):
+    data = study.with_name("study-data")
+    with served(study) as app:
+        Visitor(app).complete()
+        (data / "answers.sqlite").unlink()
+        Visitor(app).join(503)
+    run("restore", study, data / "rescued-answers.sqlite")
+    assert people(study) == ["likeness-0001"]
+
+
 def test_a_server_whose_pictures_have_gone_is_not_healthy(database_url, tmp_path):
     with served(ranking_study(tmp_path / "study")) as app:
         assert app.test_client().get("/health").status_code == 200

@@ -244,9 +244,8 @@ class Life:
         expected = Counter(person.category(self.rules) for person in self.people)
         listed = self.owner.get("/dashboard/participants?kind=human").text
         assert Counter(re.findall(r'class="tag (\w+)" title', listed)) == expected
-        tiles = re.findall(
-            r'<strong id="(\w+)">(\d+)', self.owner.get("/dashboard/?kind=human").text
-        )
+        overview = self.owner.get("/dashboard/?kind=human").text
+        tiles = re.findall(r'<strong id="(\w+)">(\d+)', overview)
         assert +Counter({name: int(count) for name, count in tiles}) == expected
 
         if self.stored.answered_design() is None:

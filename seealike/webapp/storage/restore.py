@@ -160,8 +160,9 @@ def _refuse_if_in_use(target: Connection, study: Study, replace: bool) -> bool:
     if not runs and not payments:
         return False
     place = place_of(target.engine.url)
-    active = StudyRecord.id.in_(select(Design.study_id).join(Run))
-    active |= StudyRecord.id.in_(select(LedgerEntry.study_id))
+    active = StudyRecord.id.in_(
+        select(Design.study_id).join(Run).union(select(LedgerEntry.study_id))
+    )
     others = select(StudyRecord.name).where(active, StudyRecord.name != study.name)
     if study.database and (names := target.scalars(others).all()):
         raise InputError(

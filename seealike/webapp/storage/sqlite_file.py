@@ -3,6 +3,7 @@
 The newest commits are in a log beside the database, the `-wal` file. The two are one whole.
 """
 
+import logging
 import os
 import sqlite3
 import threading
@@ -15,6 +16,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.pool import ConnectionPoolEntry
 
 from seealike.errors import InputError
+from seealike.files import atomic, unused_path
 
 DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 # Without fullfsync, macOS reports a commit that is still in the drive's cache.
@@ -67,6 +69,7 @@ def guard(engine: Engine, file: Path) -> None:
     SQLite would carry on writing to a deleted file, which vanishes when the server stops.
     """
     original, log = _identity(file), parts_of(file)[1]
+    once = threading.Lock()
     gone = f"{file} was moved or deleted while in use. Put it back, or restore a backup."
 
     @event.listens_for(engine, "do_connect")
@@ -84,7 +87,22 @@ def guard(engine: Engine, file: Path) -> None:
     @event.listens_for(engine, "begin")
     def still_there(connection: Connection) -> None:
         if (_identity(file), _identity(log)) != (original, connection.info["log"]):
+            if file.parent.is_dir() and not file.exists() and once.acquire(blocking=False):
+                _rescue(connection, file)
             raise Unavailable(gone)
+
+
+def _rescue(connection: Connection, file: Path) -> None:
+    """An open connection still reads a deleted database, and may be the last copy of it."""
+    kept = unused_path(file.with_name(f"rescued-{file.name}"))
+    with suppress(sqlite3.Error, OSError):
+        with atomic(kept) as scratch:
+            scratch.touch(0o600)
+            connection.connection.cursor().execute("VACUUM INTO ?", [str(scratch)])
+        logging.getLogger(__name__).warning(
+            f"{file} has gone, and what it held is now copied to {kept}. If it was deleted by "
+            "mistake, stop the server and give that file to `seealike restore`."
+        )
 
 
 def opened(file: Path, timeout: float = 30) -> closing[sqlite3.Connection]:

@@ -6,12 +6,12 @@ import mimetypes
 import secrets
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Self
 
 from flask import Flask, current_app
-from sqlalchemy import event, exists, func, select, update
+from sqlalchemy import event, func, select, update
 
 from seealike.errors import InputError
 from seealike.files import StrPath
@@ -21,17 +21,15 @@ from seealike.webapp.recruiters.records import Invitation
 from seealike.webapp.storage import database
 from seealike.webapp.storage.database import insert_new
 from seealike.webapp.storage.sqlite_file import Unavailable
-from seealike.webapp.storage.tables import Answer, Design, Run, StudyRecord, Wording, db
+from seealike.webapp.storage.tables import Design, Run, StudyRecord, Wording, db
 from seealike.webapp.study import folder
+from seealike.webapp.study.designs import Designs
 from seealike.webapp.study.file import Study, load_study
 from seealike.webapp.study.folder import database_url
 from seealike.webapp.study.inputs import (
-    differences,
     digest,
     file_changes,
     inputs_of,
-    is_of_task,
-    settings_of,
 )
 from seealike.webapp.tasks.base import Json, Layout
 
@@ -53,6 +51,7 @@ class Site:
         """Threads queue here for the database, where SQLite would have them sleep and retry."""
         record = self._record()
         self.study_id, self.secret = record.id, record.secret
+        self.designs = Designs(study, self.study_id)
         if study.database:
             self._refuse_a_namesake()
         else:
@@ -61,10 +60,10 @@ class Site:
     @cached_property
     def design(self) -> Design:
         """The one that is being served. For a command: the one people answered, or the newest."""
-        ids = self._answered_design_ids() or self.design_ids()
+        ids = self.designs.current_ids()
         if not ids:
             raise InputError(f"{self.study.path} has not been served yet, so it has no answers.")
-        return self._design(ids[0])
+        return self.designs.load(ids[0])
 
     @cached_property
     def layout(self) -> Layout:
@@ -130,12 +129,11 @@ class Site:
 
     def design_ids(self) -> list[int]:
         """Every design that was ever served, newest first."""
-        stored = select(Design.id).filter_by(study_id=self.study_id)
-        return list(db.session.scalars(stored.order_by(Design.id.desc())))
+        return self.designs.ids()
 
     def people_design_ids(self) -> list[int]:
         """This design, and any other that people answered while a second server ran it."""
-        return list(dict.fromkeys([self.design.id, *self._answered_design_ids()]))
+        return list(dict.fromkeys([self.design.id, *self.designs.answered_ids()]))
 
     def under(self, design_id: int) -> Self:
         """This study as it was under one of its designs."""
@@ -147,7 +145,7 @@ class Site:
 
     def is_superseded(self) -> bool:
         """Whether people have answered another design, and so should not begin this one."""
-        answered = self._answered_design_ids()
+        answered = self.designs.answered_ids()
         return bool(answered) and self.design.id not in answered
 
     def next_number(self, kind: str) -> int:
@@ -155,17 +153,6 @@ class Site:
         ids = self.design_ids() if kind == "human" else [self.design.id]
         last = select(func.max(Run.number)).where(Run.design_id.in_(ids), Run.kind == kind)
         return (db.session.scalar(last) or 0) + 1
-
-    def changes(self, inputs: Json) -> list[str]:
-        """What keeps the study from running on `inputs`: changes made since people answered."""
-        answered = [self._inputs(each) for each in self._answered_design_ids()]
-        if not answered or inputs in answered:
-            return []
-        return [
-            f"People have answered, so the design cannot change, but "
-            f"{differences(answered[0], inputs)}. Undo that, or run the new design from a copy of "
-            "the study file with another `name`."
-        ]
 
     def changed_images(self) -> list[str]:
         """How the files differ from those that participants saw."""
@@ -178,9 +165,9 @@ class Site:
             inputs = inputs_of(self.study)
         except InputError as error:
             raise InputError(*self.task.inspect().problems or error.problems) from None
-        design_id = self._stored(inputs)
+        design_id = self.designs.current_with(inputs)
         if design_id is None:
-            if problems := self.changes(inputs) or self.task.inspect().problems:
+            if problems := self.designs.changes(inputs) or self.task.inspect().problems:
                 raise InputError(*problems)
             design_id = self._store(inputs, self.task.lay_out().stored())
         self._use(design_id)
@@ -203,55 +190,18 @@ class Site:
         with self.locked():
             if self.study.database:
                 self._refuse_a_namesake()
-            if problems := self.changes(inputs):
+            if problems := self.designs.changes(inputs):
                 raise InputError(*problems)
-            if (stored := self._stored(inputs)) is not None:
+            if (stored := self.designs.current_with(inputs)) is not None:
                 return stored
             db.session.add(design := Design(study_id=self.study_id, inputs=inputs, layout=layout))
         return design.id
 
-    def _stored(self, inputs: Json) -> int | None:
-        candidates = self._answered_design_ids() or self.design_ids()[:1]
-        return next((each for each in candidates if self._inputs(each) == inputs), None)
-
     def _use(self, design_id: int) -> None:
         for name, member in vars(Site).items():
-            if isinstance(member, cached_property) and not name.startswith("_"):
+            if isinstance(member, cached_property):
                 vars(self).pop(name, None)
-        self.design = self._design(design_id)
-
-    def _design(self, design_id: int) -> Design:
-        design = db.session.get_one(Design, design_id)
-        db.session.expunge(design)
-        if not is_of_task(design.inputs, self.task.name):
-            raise InputError(f"What is stored is not from a [{self.task.name}] study. Undo that.")
-        return design
-
-    def _inputs(self, design_id: int) -> Json:
-        return db.session.scalars(select(Design.inputs).filter_by(id=design_id)).one()
-
-    def _answered_design_ids(self) -> list[int]:
-        """Newest first. There is seldom more than one."""
-        answers = exists().where(Answer.run_id == Run.id)
-        people = exists().where(Run.design_id == Design.id, Run.kind == "human", answers)
-        stored = select(Design.id).where(Design.study_id == self.study_id, people)
-        ids = list(db.session.scalars(stored.order_by(Design.id.desc())))
-        if len(ids) < 2:
-            return ids
-        return [each for each in ids if self._could_be_own(self._inputs(each))] or ids
-
-    def _could_be_own(self, inputs: Json) -> bool:
-        """Release 0.1.0 let two studies of one name collect in a shared database."""
-        if not is_of_task(inputs, self.task.name):
-            return False
-        files = self._present_files if self.study.database else None
-        return files is None or not set(files.values()).isdisjoint(inputs["files"].values())
-
-    @cached_property
-    def _present_files(self) -> Json | None:
-        with suppress(InputError, OSError):
-            return dict(inputs_of(self.study)["files"])
-        return None
+        self.design = self.designs.load(design_id)
 
     def _refuse_a_namesake(self) -> None:
         """In a shared database, a name is for the folder that served it, and for exact copies."""
@@ -261,16 +211,8 @@ class Site:
         else:
             at_home = label.key == digest(self.secret)
             at_home &= not label.original_is_elsewhere(self.study)
-        if at_home or not (designs := [self._inputs(each) for each in self.design_ids()]):
-            return
-        settings, files = settings_of(self.study), self._present_files
-        own = [{"settings": settings, "files": files or design["files"]} for design in designs]
-        if all(mine != design for mine, design in zip(own, designs, strict=True)):
-            raise InputError(
-                f"The database already has another study called '{self.study.name}'. Give this "
-                "one another `name`. If it is meant to be the same study, undo these changes: "
-                f"{differences(designs[0], own[0])}."
-            )
+        if not at_home:
+            self.designs.refuse_if_none_fits()
 
     def _record(self) -> StudyRecord:
         # A study's own file holds no other study, so there its answers survive a new name.

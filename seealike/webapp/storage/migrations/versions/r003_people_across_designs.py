@@ -9,7 +9,7 @@ down_revision = "002"
 
 def upgrade() -> None:
     _separate_numbers()
-    op.execute("UPDATE runs SET reason = '' WHERE outcome = 'withdrawn'")
+    op.execute("UPDATE runs SET reason = '', excluded = NULL WHERE outcome = 'withdrawn'")
 
 
 def _separate_numbers() -> None:
