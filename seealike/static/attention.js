@@ -6,12 +6,19 @@ addEventListener("blur", lapse);
 addEventListener("covered", lapse); // By one of the page's own dialogs.
 document.addEventListener("visibilitychange", lapse);
 
-export function inView() {
+// A press is proof of attention. `document.hasFocus()` is none, as some browsers never grant focus.
+let elsewhere = false;
+addEventListener("blur", () => (elsewhere = true));
+for (const type of ["focus", "pointerdown", "keydown", "click"]) {
+  addEventListener(type, () => (elsewhere = false), type !== "focus");
+}
+
+function inView() {
   return !document.hidden && !document.querySelector("dialog[open]");
 }
 
 export function attending() {
-  return inView() && document.hasFocus();
+  return inView() && !elsewhere;
 }
 
 /** @returns {() => boolean} Whether the page has been hidden, covered or left since this call. */

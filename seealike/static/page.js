@@ -44,7 +44,8 @@ export function showLast(content) {
   document.querySelector("main")?.replaceWith(last);
   last.focus({ preventScroll: true });
   scrollTo(0, 0);
-  byId("progress").hidden = byId("withdraw").hidden = true;
+  hideProgress();
+  byId("withdraw").hidden = true;
   if (document.fullscreenElement) document.exitFullscreen().catch(() => {});
 }
 
@@ -87,6 +88,10 @@ export function confirmed(question, yes) {
       resolve(dialog.returnValue === yes);
     });
   });
+}
+
+export function hideProgress() {
+  byId("progress").hidden = true;
 }
 
 /**

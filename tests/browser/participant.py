@@ -12,6 +12,15 @@ from seealike.webapp.study.site import current_site
 from tests.webapp.studies import served
 
 VIRTUAL_SCREEN = Path(__file__).with_name("virtual_screen.js").read_text()
+LIKE_AN_IPHONE = Path(__file__).with_name("like_an_iphone.js").read_text()
+OBSERVER = (Path(__file__).parents[2] / "benchmarks" / "frame_observer.js").read_text()
+FIND_CONTROL = """(name) => [...document.querySelectorAll("button:enabled")].find((button) => {
+    const label = button.getAttribute("aria-label") ?? button.firstChild?.textContent;
+    if (label != name) return false;
+    button.scrollIntoView({ block: "nearest" });
+    const { x, y, width, height } = button.getBoundingClientRect();
+    return button.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+})"""
 PATIENCE_MS = 90_000
 PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 
@@ -23,13 +32,7 @@ class Participant:
 
     def control(self, name):
         """A button, once it can be pressed. Playwright's own checks wait for real frames."""
-        found = f"""[...document.querySelectorAll("button:enabled")].find((button) => {{
-            if ((button.ariaLabel ?? button.innerText) != {name!r}) return false;
-            button.scrollIntoView({{ block: "nearest" }});
-            const {{ x, y, width, height }} = button.getBoundingClientRect();
-            return button.contains(document.elementFromPoint(x + width / 2, y + height / 2));
-        }})"""
-        self.until(f"Boolean(window.control = {found})")
+        self.until(f"Boolean(window.control = ({FIND_CONTROL})({name!r}))")
         return self.page.evaluate_handle("control").as_element()
 
     def press(self, name):
@@ -107,21 +110,28 @@ class Participant:
 
 
 @contextmanager
-def taking_part(browser, path, hertz=60, **device):
-    """Serve a study to one participant. With `hertz=None` their screen is the browser's own."""
-    with served(path) as app, browser.new_context(**device) as context:
+def listening(path):
+    """A study's app, and the address at which it is served."""
+    with served(path) as app:
         server = make_server("127.0.0.1", 0, app, threaded=True)
         thread = threading.Thread(target=server.serve_forever, args=[0.02])
         thread.start()
+        try:
+            yield app, f"http://127.0.0.1:{server.port}/"
+        finally:
+            server.shutdown()
+            thread.join()
+
+
+@contextmanager
+def taking_part(browser, path, hertz=60, **device):
+    """Serve a study to one participant. With `hertz=None` their screen is the browser's own."""
+    with listening(path) as (app, address), browser.new_context(**device) as context:
         context.set_default_timeout(PATIENCE_MS)
         page, errors = context.new_page(), []
         page.on("pageerror", lambda error: errors.append(error))
         page.on("dialog", lambda leaving: leaving.accept())
         if hertz:
             page.add_init_script(f"{VIRTUAL_SCREEN}virtualScreen({hertz})")
-        try:
-            yield Participant(app, f"http://127.0.0.1:{server.port}/", page)
-        finally:
-            server.shutdown()
-            thread.join()
+        yield Participant(app, address, page)
         assert not errors

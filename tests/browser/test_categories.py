@@ -8,12 +8,11 @@ import numpy as np
 import pytest
 
 from seealike.webapp.tasks.categories import timing
-from tests.browser.participant import taking_part
+from tests.browser.participant import OBSERVER, taking_part
 from tests.webapp.categories.studies import FLASH, write_study
 
 QUICK = "gap_ms = 0\nfullscreen = false\n"
 KEYS = f'{QUICK}keys = ["f", "j"]\n'
-OBSERVER = Path(__file__).parents[2] / "benchmarks" / "frame_observer.js"
 
 
 def test_flashes_last_the_planned_frames_as_the_refresh_rate_changes(browser, tmp_path):
@@ -93,7 +92,7 @@ def test_an_observer_of_real_frames_sees_what_the_table_says(browser, tmp_path):
     # The tolerance lets in a computer so busy that it seems to have a slow screen.
     settings = f"{KEYS}trials = 10{FLASH}tolerance_ms = 5000"
     with taking_part(browser, write_study(tmp_path, settings), hertz=None) as person:
-        person.page.add_init_script(path=OBSERVER)
+        person.page.add_init_script(OBSERVER)
         person.page.add_init_script("""
             addEventListener("observed-mask", () =>
                 dispatchEvent(new KeyboardEvent("keydown", { key: "f" })));

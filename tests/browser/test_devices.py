@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.browser.participant import taking_part
+from tests.browser.participant import LIKE_AN_IPHONE, PHONE, taking_part
 from tests.webapp.categories.studies import FLASH, write_study
 from tests.webapp.studies import ranking_study
 
@@ -16,6 +16,29 @@ def type_key(person, key, code):
     keyboard = person.page.context.new_cdp_session(person.page)
     for kind in ("keyDown", "keyUp"):
         keyboard.send("Input.dispatchKeyEvent", {"type": kind, "key": key, "code": code})
+
+
+def test_on_a_phone_without_full_screen_all_16_answers_are_in_reach(browser, tmp_path):
+    path = write_study(tmp_path, f"gap_ms = 0\ntrials = 2{FLASH}", "abcdefghijklmnop", each=1)
+    small = PHONE | {"viewport": {"width": 320, "height": 568}}
+    with taking_part(browser, path, **small) as person:
+        page = person.page
+        page.add_init_script(f"{LIKE_AN_IPHONE} Document.prototype.hasFocus = () => false")
+        page.goto(person.address)
+        person.reads("This study shows flashing pictures")
+        person.begin()
+        for width, height in ((320, 568), (568, 320)):
+            truth, frames = person.watch()
+            page.set_viewport_size({"width": width, "height": height})
+            boxes = [button.bounding_box() for button in page.locator(".choices button").all()]
+            assert min(box["y"] for box in boxes) >= page.locator("header").bounding_box()["height"]
+            assert max(box["y"] + box["height"] for box in boxes) <= height
+            assert min(min(box["width"], box["height"]) for box in boxes) >= 44
+            assert frames == (1, 2, 5)
+            person.control("ABCDEFGHIJKLMNOP"[truth]).tap(force=True)
+        table = person.finish()
+    assert (table["truth"] == table["response"]).all()
+    assert table[["flags", "fullscreen"]].values.tolist() == [["", 0]] * 2
 
 
 def test_in_degrees_full_screen_comes_back_and_the_card_can_be_set_again(browser, tmp_path):

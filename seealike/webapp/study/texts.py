@@ -66,8 +66,7 @@ _OCCASIONAL = {
     "next_person": "Start for the next person",
     "unfinished": "Someone left a run unfinished on this computer. If that was not you, read on.",
     "carry_on": "Carry on with my run",
-    "offline": "We cannot reach the server just now. Please keep this page open: your answers "
-    "are kept, and we will keep trying.",
+    "offline": "We cannot reach the server. Please keep this page open: your answers are kept.",
     "refused": "One answer could not be saved. Please carry on: we will ask it again at the end. "
     "If this keeps happening, tell the researcher.",
     "failed": "Something went wrong. Your answers so far are kept. Try again, and tell the "

@@ -52,7 +52,8 @@ export class Hierarchy {
     this.search.value = "";
     this.#list();
     // On a phone, the focus would raise a keyboard over the picture.
-    if (matchMedia("(pointer: fine)").matches) this.search.focus({ preventScroll: true });
+    if (matchMedia("(pointer: coarse)").matches) this.search.blur();
+    else this.search.focus({ preventScroll: true });
   }
 
   #list() {

@@ -3,7 +3,7 @@
 import { attending, watchForLapse } from "../../attention.js";
 import { wait } from "../../clock.js";
 import { element } from "../../elements.js";
-import { ask, heading, mainButton, showProgress } from "../../page.js";
+import { ask, heading, hideProgress, mainButton, showProgress } from "../../page.js";
 import { prose, text } from "../../texts.js";
 import { Buttons } from "./buttons.js";
 import { Pictures } from "./pictures.js";
@@ -49,6 +49,7 @@ export class Session {
   /** The page before the next part: the practice, or else the trials that count. */
   async announce() {
     const owed = this.run.owed();
+    hideProgress();
     const practice = owed.filter((step) => step < this.practice);
     if (practice.length) await this.#rest("practice", { count: practice.length });
     else await this.#rest("trials", { count: owed.length });
@@ -78,7 +79,7 @@ export class Session {
     if (!keys.length) return asked;
     const { element: buttons } = new Buttons(this.design);
     buttons.inert = true;
-    return [prose("how_keys"), ...asked, buttons];
+    return [...asked, prose("how_keys"), buttons];
   }
 
   /**

@@ -27,8 +27,8 @@ export class Stage {
     this.message = element("p", { class: "message", role: "status" });
     this.view = element("div", { class: "view" }, canvas, this.message);
     const question = design.question ? element("p", { class: "question" }, design.question) : "";
-    const answers = element("div", { class: "answers" }, question, this.panel.element);
-    this.element = element("section", { class: "stage" }, this.view, answers);
+    this.answers = element("div", { class: "answers" }, question, this.panel.element);
+    this.element = element("section", { class: "stage trial" }, this.view, this.answers);
     this.element.append(this.presenter.receipts.element);
     document.body.style.setProperty("--stage", background);
     document.body.style.setProperty("--stage-ink", ink);
@@ -39,10 +39,11 @@ export class Stage {
    * Come into view, with room for images of `size` CSS pixels. A size that is not in degrees
    * may shrink to fit.
    * @param {number} size
-   * @returns {number} The size that images will have, or 0 if they do not fit.
+   * @returns {number} The size that images will have, or 0 if they or the answers do not fit.
    */
   enter(size) {
     if (!this.element.isConnected) show(this.element);
+    if (this.answers.offsetHeight > this.element.clientHeight) return 0;
     const room = Math.min(this.view.clientWidth, this.view.clientHeight) / this.largestZoom;
     if (room < (this.design.size_degrees ? size : Math.min(size, SMALLEST_PX))) return 0;
     this.presenter.resize(Math.min(size, room) * this.largestZoom);
@@ -98,8 +99,11 @@ export class Stage {
   }
 }
 
-/** @param {string} colour As #rrggbb. */
+/** Whether white has more contrast with it than black, as WCAG measures. @param {string} colour As #rrggbb. */
 function isDark(colour) {
-  const [red, green, blue] = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
-  return 0.299 * red + 0.587 * green + 0.114 * blue < 120;
+  const [red, green, blue] = [1, 3, 5].map((at) => {
+    const level = parseInt(colour.slice(at, at + 2), 16) / 255;
+    return level <= 0.04045 ? level / 12.92 : ((level + 0.055) / 1.055) ** 2.4;
+  });
+  return 0.2126 * red + 0.7152 * green + 0.0722 * blue < 0.179;
 }

@@ -33,7 +33,7 @@ export function rank(pictures, label) {
     const next = button("next", finish);
     const board = element(
       "section",
-      { class: `board of-${count}` },
+      { class: `board trial of-${count}` },
       element("h1", {}, label && element("mark", {}, label), text("question")),
       element("div", { class: "cards" }, ...cards),
       element("div", { class: "slots" }, ...slots),
