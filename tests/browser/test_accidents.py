@@ -130,6 +130,19 @@ def test_a_reload_before_the_first_flash_flags_nothing(browser, tmp_path, storag
         assert person.finish()["flags"].tolist() == [""]
 
 
+def test_after_a_long_wait_for_a_place_no_flash_comes_unannounced(browser, tmp_path):
+    with taking_part(browser, write_study(tmp_path, KEYS + FLASH)) as person:
+        page = person.page
+        page.add_init_script("""const later = setTimeout;
+            window.setTimeout = (then, ms) => later(then, ms == 5000 ? 0 : ms)""")
+        page.route("**/api/stage", lambda route: route.abort(), times=1)
+        with page.expect_response("**/api/stage"):
+            person.begin()
+            page.evaluate("document.querySelector('h1').innerText = 'Waiting'")
+        person.reads("Ready?")
+        assert page.evaluate(IMAGES_SHOWN) == 0
+
+
 def test_only_a_reload_in_a_ranking_trial_marks_it_interrupted(browser, tmp_path):
     with taking_part(browser, small_ranking(tmp_path, examples_shown=0), hertz=None) as person:
         person.arrive()

@@ -4,8 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from seealike.webapp import server
-from seealike.webapp.export import read_answers
-from seealike.webapp.participation.quality import participants
+from seealike.webapp.export import collect, read_answers
 from seealike.webapp.study.site import open_site
 from tests.webapp.studies import ranking_study
 
@@ -207,14 +206,21 @@ def test_two_tabs_give_one_answer_a_trial_and_another_study_shares_nothing(visit
     expect(second.page.locator(".prose strong").first).to_have_text(MARKUP)
 
 
-def test_withdrawing_erases_the_run(visit):
-    person = visit()
-    person.reach_trials()
-    with person.page.expect_response("**/api/answer"):
-        person.answer()
-    assert len(person.stored()[0]) == 1
-    person.button("Withdraw").click()
-    person.button("Erase my answers").click()
-    expect(person.page.get_by_text("your answers have been erased")).to_be_visible()
-    with open_site(person.study) as site:
-        assert participants(site).iloc[-1][["status", "answers"]].tolist() == ["withdrawn", 0]
+def test_withdrawing_offline_ends_the_run_in_every_tab_and_then_erases_it(visit):
+    first = visit()
+    first.reach_trials()
+    with first.page.expect_response("**/api/answer"):
+        first.answer()
+    observer = first.stored()[1]["observer"]
+    second = visit(first.page.context)
+    second.page.goto(f"{first.address}/plain/")
+    second.expect_trial(2)
+    first.page.context.set_offline(True)
+    first.button("Withdraw").click()
+    first.button("Erase my answers").click()
+    expect(second.page.get_by_text("We are erasing your answers")).to_be_visible()
+    first.page.close()
+    second.page.context.set_offline(False)
+    expect(second.page.get_by_text("your answers have been erased")).to_be_visible()
+    with open_site(first.study) as site:
+        assert observer not in set(collect(site).answers["observer"])

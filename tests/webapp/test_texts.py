@@ -72,7 +72,7 @@ def test_a_half_translated_study_fails_the_check_and_is_still_served(tmp_path):
         return ranking_study(tmp_path, 'language = "de"', texts.as_toml(words))
 
     half = translation("question", "full") | {"debrief": texts.COMMON["debrief"], "start": "Start"}
-    with pytest.raises(InputError, match="everyone would read English in debrief, question. "):
+    with pytest.raises(InputError, match=r"everyone would read English in debrief, question\."):
         check(study(half))
     with served(study(half)) as app:
         assert "Auf Deutsch" in app.test_client().get("/").text

@@ -201,6 +201,7 @@ def _is_untranslated(given: str | None, default: str) -> bool:
 def _quoted(text: str) -> str:
     """A TOML string. Paragraphs get lines of their own."""
     lines = [json.dumps(line, ensure_ascii=False)[1:-1] for line in text.split("\n")]
+    lines = [line.replace("\x7f", "\\u007f") for line in lines]  # JSON allows it, and TOML not.
     if len(lines) == 1:
         return f'"{lines[0]}"'
     return '"""\n' + "\n".join(lines) + '"""'

@@ -13,6 +13,7 @@ import { Stage } from "./stage.js";
 
 const FEEDBACK_MS = { right: 700, wrong: 1500, too_slow: 1000 };
 const REPLY_WAIT_MS = 2000;
+const READY_FOR_MS = 5000;
 const TIMEOUTS_BEFORE_PAUSE = 3;
 /** The participant is told when so many of the latest flashes were mistimed. */
 const MISTIMED = { count: 6, among: 8 };
@@ -54,6 +55,8 @@ export class Session {
     if (practice.length) await this.#rest("practice", { count: practice.length });
     else await this.#rest("trials", { count: owed.length });
     this.#announced = true;
+    // Should the server be slow to give a place, the participant may have looked away by then.
+    setTimeout(() => (this.#announced = false), READY_FOR_MS);
   }
 
   /** Run every step of the next part that is owed. */
