@@ -149,10 +149,10 @@ def _find(id: int) -> tuple[Site, Run]:
     """A run, with the study as it was under the run's design."""
     run = db.session.get(Run, id)
     sites = versions(g.site, run.kind) if run and run.kind in KINDS else []
-    site = run and next((site for site in sites if site.design.id == run.design_id), None)
-    if run is None or site is None:
+    by_design = {site.design.id: site for site in sites}
+    if run is None or run.design_id not in by_design:
         abort(404, "This study has no such participant.")
-    return site, run
+    return by_design[run.design_id], run
 
 
 def _entry() -> str:

@@ -263,7 +263,7 @@ def test_a_hierarchy_offers_its_classes_and_workers_are_judged_on_its_first_leve
 
 def test_letter_case_in_a_hierarchy_makes_no_second_heading_or_class(tmp_path):
     (tmp_path / "tree.csv").write_text(
-        "class,level1\nCAT,INDOOR\ncat,Indoor\nDog,Indoor\nox,Outdoor\nOX,indoor\n"
+        "class,level1\nCAT,INDOOR\ncat,Indoor\nDog,Indoor\nox,Outdoor\nOX,indoor.\n"
     )
     study = Rehearsal(write_study(tmp_path, 'hierarchy = "tree.csv"'))
     record = study.join()

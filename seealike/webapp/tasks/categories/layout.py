@@ -1,5 +1,6 @@
 """A categories study's design and a run's plan, as they are stored."""
 
+import unicodedata
 from collections import Counter
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -78,12 +79,12 @@ class CategoriesLayout(Layout):
 
     @cached_property
     def places(self) -> list[list[list[str]]]:
-        """Each choice's places in the hierarchy. A heading has its commonest letter case."""
+        """Each choice's places in the hierarchy. A heading has its commonest spelling."""
         choices = self.details.settings.choices
         used = Counter(heading for choice in choices for at in choice.places for heading in at)
-        spelled = {heading.casefold(): heading for heading, _ in used.most_common()[::-1]}
+        spelled = {_plain(heading): heading for heading, _ in used.most_common()[::-1]}
         respelled = (
-            dict.fromkeys(tuple(spelled[word.casefold()] for word in at) for at in choice.places)
+            dict.fromkeys(tuple(spelled[_plain(word)] for word in at) for at in choice.places)
             for choice in choices
         )
         return [[list(place) for place in places] for places in respelled]
@@ -91,3 +92,8 @@ class CategoriesLayout(Layout):
 
 def trial_of(plan: Json, step: int) -> Trial:
     return Trial(*plan["steps"][step])
+
+
+def _plain(heading: str) -> str:
+    """Without letter case, width, spare spaces and a closing stop."""
+    return " ".join(unicodedata.normalize("NFKC", heading).casefold().rstrip(".:").split())
