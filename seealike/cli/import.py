@@ -1,10 +1,14 @@
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from seealike.cli._tables import pairs
+from seealike.errors import first_few
+
+if TYPE_CHECKING:
+    from seealike.analysis.importers import Question
 
 
 def _names(typed: str) -> list[str]:
@@ -23,6 +27,9 @@ def _names(typed: str) -> list[str]:
     "--format",
     metavar="NAME",
     help="Only where a file is not recognised as one of the formats above.",
+)
+@click.option(
+    "--encoding", metavar="NAME", help="Such as cp932, for text not in UTF-8, UTF-16 or cp1252."
 )
 @click.option(
     "--column",
@@ -55,6 +62,17 @@ def _names(typed: str) -> list[str]:
     help="Rename a class, key or condition, as in f=animal or condition:90=rotate90.",
 )
 @click.option(
+    "--keys",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Where keys differ between people or blocks: a sheet of key, class and such columns.",
+)
+@click.option("--no-response", metavar="CLASS", help="Go/no-go: the class that no response means.")
+@click.option(
+    "--picture",
+    type=click.IntRange(1),
+    help="Where several pictures come before each answer: the place of the one asked about.",
+)
+@click.option(
     "--images",
     type=click.Path(exists=True, path_type=Path),
     help="The stimuli, to find each one's path, class and group.",
@@ -75,16 +93,35 @@ def _names(typed: str) -> list[str]:
 )
 @click.option("--share-of", metavar="CLASS", help="Shares: the answer that they count, or correct.")
 @click.option(
+    "--numbers",
+    type=click.Choice(["counts", "shares"]),
+    help="Shares: what whole numbers are, where the file does not tell.",
+)
+@click.option(
     "--truth-in",
     type=click.Choice(["rows", "columns"]),
     help="A confusion matrix: where the true classes are.",
 )
 @click.option("--rt-unit", type=click.Choice(["ms", "s"]), help="The unit of response times.")
+@click.option(
+    "--repeated-ids",
+    type=click.Choice(["same", "apart"]),
+    help="Whether an id in several runs or files is the same person.",
+)
+@click.option("--keep-practice", is_flag=True, help="Keep the rows that are marked as practice.")
+@click.option("--keep-ids", is_flag=True, help="Do not replace Prolific's, MTurk's and such ids.")
+@click.option(
+    "--accept",
+    multiple=True,
+    type=click.Choice(["timeouts", "responses", "scores", "accuracy"]),
+    help="Go on although this looks like a misreading.",
+)
 def command(files: tuple[Path, ...], out: Path, **options: Any) -> None:
-    """Turn other tools' files, or folders of them, into a table of rankings or choices.
+    """Turn other tools' files, folders or zip archives into a table of rankings or choices.
 
-    Formats: model-vs-human, jspsych, psiturk, psychopy, mturk, preflib, wide-ranks, shares,
-    confusion, and csv for any other sheet. What a file does not tell, you are asked.
+    Formats: jspsych, labjs, opensesame, jatos, gorilla, psychopy, eprime, psiturk, mturk,
+    qualtrics, bids, matlab, model-vs-human, preflib, wide-ranks, wide-labels, shares, confusion,
+    and csv for any other sheet. What a file does not tell, you are asked.
     """
     from seealike.analysis.importers import Question, import_files
 
@@ -95,12 +132,22 @@ def command(files: tuple[Path, ...], out: Path, **options: Any) -> None:
         except Question as question:
             if not sys.stdin.isatty():
                 raise
-            kind: Any = (
-                click.Choice(question.choices, case_sensitive=False) if question.choices else _names
-            )
-            answer = click.prompt(question.question, type=kind, prompt_suffix=" ")
-            if question.key:
-                answer = options[question.option] | {question.key: answer}
-            options[question.option] = answer
+            options[question.option] = _answer(question, options[question.option])
     imported.write(out)
     click.echo(imported.summary(out))
+
+
+def _answer(question: "Question", so_far: Any) -> Any:
+    """The option's new value. An empty answer gives up, with the message that a script gets."""
+    if question.option == "accept":
+        if not click.confirm(f"{question.question} Is that right?"):
+            raise question
+        return (*so_far, question.key)
+    offered = f" ({first_few(question.choices, 40)})" if question.choices else ""
+    while typed := click.prompt(question.question + offered, "", show_default=False).strip():
+        if question.option in ("models", "observers"):
+            return _names(typed)
+        known = {choice.casefold(): choice for choice in question.choices}
+        if answer := known.get(typed.casefold()) if known else typed:
+            return so_far | {question.key: answer} if question.key else answer
+    raise question

@@ -1,68 +1,24 @@
-"""What every importer is given: a file, and what the user has said about it."""
+"""What every format is given: a file, what the user has said, and a record of what was done."""
 
-import json
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
-from seealike.errors import InputError
-from seealike.files import StrPath, read_text
-from seealike.stimuli.sets import SUFFIXES, find_images, read_image_set
+from seealike.analysis.importers import records
+from seealike.analysis.importers.options import Options
+from seealike.errors import InputError, option
+from seealike.files import UnknownEncoding, read_text
 from seealike.tables import sheets
 
-IMAGE_NAME = re.compile(rf"(?i).*({'|'.join(map(re.escape, sorted(SUFFIXES)))})(\?.*)?")
 
-
-@dataclass(frozen=True)
-class Options:
-    """What the files cannot tell. Each is an option of `seealike import`."""
-
-    format: str | None = None
-    columns: Mapping[str, str] = field(default_factory=dict)
-    """The file's column for each of ours. Several, with commas, where a row has many answers."""
-    values: Mapping[str, str] = field(default_factory=dict)
-    """Text for each of our columns, in which {name} stands for the file's column."""
-    where: Mapping[str, str] = field(default_factory=dict)
-    """Keep only rows whose column has one of these values, which commas separate."""
-    rename: Mapping[str, str] = field(default_factory=dict)
-    """New names for classes, conditions and groups. "response:f" is "f" as a response only."""
-    images: StrPath | None = None
-    """Where the stimuli are: gives their full names, and their classes and groups."""
-    best: Literal["lowest", "highest"] | None = None
-    """Which rank stands for the object that is most like the target."""
-    models: Sequence[str] | None = None
-    """The observers that are models."""
-    observers: Sequence[str] | None = None
-    """Names for the columns of shares in a file without a header."""
-    share_of: str | None = None
-    """The class whose share is given, or "correct"."""
-    truth_in: Literal["rows", "columns"] | None = None
-    rt_unit: Literal["ms", "s"] | None = None
-
-    @cached_property
-    def pictures(self) -> pd.DataFrame:
-        """`stimulus`, `truth` and `group` of the images. A flat folder has empty classes."""
-        if self.images is None:
-            return pd.DataFrame(columns=["stimulus", "truth", "group"])
-        names = list(find_images(self.images)) if Path(self.images).is_dir() else []
-        if any("/" not in name for name in names):
-            return pd.DataFrame({"stimulus": names, "truth": "", "group": ""})
-        return read_image_set(self.images)
-
-
-class Question(InputError):
-    """Something that only the user knows. The answer goes in `option`, under `key` if any."""
-
-    def __init__(
-        self, question: str, how: str, option: str, *, key: str = "", choices: Sequence[str] = ()
-    ) -> None:
-        super().__init__(f"{question} {how}")
-        self.question, self.option, self.key, self.choices = question, option, key, choices
+class NoAnswers(InputError):
+    """A file that holds no answers, such as a run that was given up. Among others it is skipped."""
 
 
 @dataclass
@@ -74,18 +30,55 @@ class Source:
     """Whether it is the only file."""
     notes: list[str] = field(default_factory=list)
     left_out: list[tuple[str, int, str]] = field(default_factory=list)
+    person: str = ""
+    """Who answered, where the file's path tells."""
+    ids: Literal["typed", "unique", "platform"] = "typed"
+    """Two people may type the same id. A platform's id is unique, and also leads to the person."""
+    best: str | None = None
+    """Which end of a ranking is best, where the format tells."""
+    spare_columns: list[str] = field(default_factory=list)
+    """The columns that a later question can offer."""
+    length: int = 0
+    """How many trials or screens it logs."""
+    scores: str = ""
+    """A column that says whether each answer was right."""
+    example: str = ""
+    """A row's cells, to show with a question where the columns' names say nothing."""
 
     @cached_property
     def text(self) -> str:
         """The file's text; none if it is a workbook."""
-        sheets.check_size(self.path)
-        return "" if sheets.is_workbook(self.path) else re.sub("\r+\n?", "\n", read_text(self.path))
+        if sheets.is_workbook(self.path):
+            return ""
+        try:
+            text = read_text(self.path, self.options.encoding)
+        except UnknownEncoding as error:
+            raise InputError(
+                f"{error} Or name its encoding, as in {option('encoding', 'cp932')} for Japanese, "
+                "gbk for Chinese, cp949 for Korean or cp1251 for Russian."
+            ) from None
+        if re.search("[\x01-\x08]", text[:1000]):
+            raise InputError(f"{self.path} is not a text file. Export its data as CSV.")
+        one_byte_each = not text.isascii() and len(text) == self.path.stat().st_size
+        if one_byte_each and self.options.encoding is None:
+            self.notes.append(
+                f"Text was read as Windows-1252. If names look wrong, give {option('encoding')}."
+            )
+        return re.sub("\r+\n?", "\n", text) if "\r" in text else text
+
+    @cached_property
+    def records(self) -> pd.DataFrame | None:
+        """The rows, if the file is JSON."""
+        return records.from_json(self.text, self.path) if records.is_json(self.text) else None
 
     @cached_property
     def grid(self) -> pd.DataFrame:
-        grid = sheets.read_grid(self.path)
+        if (rows := self.records) is None:
+            grid = sheets.read_grid(self.path, text=self.text)
+        else:
+            grid = pd.DataFrame([rows.columns, *rows.to_numpy()], [0, *rows.index], dtype="str")
         if grid.empty:
-            raise InputError(f"{self.path} is empty.")
+            raise NoAnswers(f"{self.path} is empty.")
         return grid
 
     @cached_property
@@ -94,20 +87,26 @@ class Source:
         filled = self.grid.head(sheets.TITLE_ROWS).fillna("").ne("").sum(axis=1).to_numpy()
         first = int((filled >= min(max(0.6 * filled.max(), 2), filled.max())).argmax())
         body = self.grid.iloc[first:].fillna("")
-        return body.loc[:, body.ne("").any()]
+        return body.iloc[:, np.flatnonzero(body.to_numpy().astype(bool).any(axis=0))]
 
     @cached_property
     def header(self) -> list[str]:
         return [sheets.column_name(cell) for cell in self.body.iloc[0]]
 
-    def sheet(self, required: Collection[str] = ()) -> pd.DataFrame:
-        """The rows below the header, by column name."""
-        grid = self.grid if required else self.grid.loc[self.body.index[0] :]
-        return sheets.below_header(grid, required, self.path)
+    @cached_property
+    def _top_rows(self) -> list[set[str]]:
+        top = self.grid.head(sheets.TITLE_ROWS).fillna("").to_numpy()
+        return [{sheets.column_name(cell[:200]) for cell in row} for row in top]
 
     def has_columns(self, *names: str) -> bool:
-        top = self.grid.head(sheets.TITLE_ROWS).fillna("").to_numpy()
-        return any({*names} <= {sheets.column_name(cell) for cell in row} for row in top)
+        return any({*names} <= row for row in self._top_rows)
+
+    def sheet(self, required: Collection[str] = ()) -> pd.DataFrame:
+        """The rows below the header, by column name."""
+        if self.records is not None and self.has_columns(*map(sheets.column_name, required)):
+            return self.records.copy()
+        grid = self.grid if required else self.grid.loc[self.body.index[0] :]
+        return sheets.below_header(grid, required, self.path, optional=())
 
     def numbers(self, cells: "pd.Series[Any]", name: object = None) -> "pd.Series[float]":
         try:
@@ -117,7 +116,9 @@ class Source:
 
     def drop(self, rows: pd.DataFrame, unwanted: Any, reason: str) -> pd.DataFrame:
         """The rows without the unwanted ones, which are recorded as left out."""
-        mask = pd.array(unwanted, dtype=bool).to_numpy()
+        mask = np.asarray(unwanted, dtype=bool)
+        if not mask.any():
+            return rows
         self.left_out += [(self.label, row, reason) for row in rows.index[mask].unique()]
         return rows[~mask]
 
@@ -125,43 +126,17 @@ class Source:
         """For a format with no named columns, where such options would silently do nothing."""
         options = self.options
         if options.columns or options.where or any("{" in v for v in options.values.values()):
-            raise InputError(f"{self.path} has no columns for --column, --where or --set to use.")
+            raise InputError(
+                f"{self.path} has no columns for {option('columns')}, {option('where')} or "
+                f"{option('values')} to use."
+            )
 
     def own_name(self, name: str = "") -> str:
         """A name for an observer whom the file leaves nameless, unlike any in another file."""
         stem = self.label.removesuffix(self.path.suffix)
         return f"{stem}-{name}" if name and not self.alone else name or stem
 
-
-def mostly_numbers(cells: "pd.Series[str]") -> bool:
-    """Whether a column is meant to hold numbers, a few slips aside."""
-    filled = cells.head(1000)
-    filled = filled[~filled.str.lower().isin(sheets.NO_NUMBER)]
-    return bool(
-        len(filled) and filled.str.fullmatch(r"[-+−]?[\d.,]*\d([eE][-+]?\d+)? ?%?").mean() >= 0.8
-    )
-
-
-def mostly_images(cells: "pd.Series[str]") -> bool:
-    filled = cells[cells != ""].head(1000)
-    return bool(len(filled) and filled.str.fullmatch(IMAGE_NAME).mean() > 0.5)
-
-
-def from_records(records: Sequence[Mapping[str, Any]], rows: Sequence[int]) -> pd.DataFrame:
-    """JSON objects as a sheet: text in every cell, and `a.b` for a nested key."""
-
-    def cells(record: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
-        flat: dict[str, str] = {}
-        for key, value in record.items():
-            name = prefix + sheets.column_name(key)
-            if isinstance(value, dict) and not prefix:
-                flat |= cells(value, f"{name}.")
-            else:
-                flat[name] = (
-                    json.dumps(value)
-                    if isinstance(value, bool | list | dict)
-                    else sheets.cell_text(value)
-                )
-        return flat
-
-    return pd.DataFrame([cells(record) for record in records], list(rows), dtype="str").fillna("")
+    def forget_content(self) -> None:
+        """Free the memory, so that a thousand files need no more than their answers do."""
+        for name in ("text", "records", "grid", "body", "_top_rows"):
+            vars(self).pop(name, None)

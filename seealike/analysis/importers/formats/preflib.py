@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from seealike.analysis.importers.source import Source
-from seealike.errors import InputError
+from seealike.errors import InputError, option
 from seealike.tables import sheets
 
 
@@ -56,9 +56,10 @@ def read(source: Source) -> pd.DataFrame:
         )
     if source.options.best:
         raise InputError(
-            f"{source.path} lists the best first, as all PrefLib files do. Leave out --best."
+            f"{source.path} lists the best first, as all PrefLib files do. Leave out "
+            f"{option('best')}."
         )
     table = pd.DataFrame(rows, columns=["row", "observer", "stimulus", "rank"]).set_index("row")
     table["target"] = stated.get("title") or source.path.stem
-    table.attrs["best"] = "highest"
-    return table
+    source.best = "highest"
+    return table.assign(**source.options.values)

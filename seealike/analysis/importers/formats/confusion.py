@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from seealike.analysis.importers.mapped import our_column
-from seealike.analysis.importers.source import Question, Source
-from seealike.errors import InputError, first_few
+from seealike.analysis.importers.columns import our_column
+from seealike.analysis.importers.options import choice
+from seealike.analysis.importers.source import Source
+from seealike.errors import InputError, first_few, option
 
 _TIMEOUTS = ("timeout", "no response", "no answer", "none", "na")
 _MARGINS = ("total", "sum", "all")
@@ -46,7 +47,7 @@ def read(source: Source) -> pd.DataFrame:
         truth, response = response, truth
     totals = cells.sum(axis=int(side == "rows"))
     in_percent = np.allclose(totals, 100, atol=3) and (cells % 1).any()
-    source.notes.append(f"The true classes are in the {side}; see --truth-in.")
+    source.notes.append(f"The true classes are in the {side}; see {option('truth_in')}.")
     classes = {name.casefold() for name in truth}
     return pd.DataFrame(
         {
@@ -59,7 +60,7 @@ def read(source: Source) -> pd.DataFrame:
             "weight": (cells[down, along] / (100 if in_percent else 1)).round(12),
         },
         rows.index[down],
-    )
+    ).assign(**source.options.values)
 
 
 def _side_of_truth(source: Source, cells: np.ndarray) -> str:
@@ -74,9 +75,5 @@ def _side_of_truth(source: Source, cells: np.ndarray) -> str:
         return "rows"
     if corner.startswith(("response", "predicted", "answer")) or (columns_even and not rows_even):
         return "columns"
-    raise Question(
-        f"Are the true classes of {source.label} in its rows or its columns?",
-        "Say so with --truth-in rows or --truth-in columns.",
-        "truth_in",
-        choices=["rows", "columns"],
-    )
+    question = f"Are the true classes of {source.label} in its rows or its columns?"
+    raise choice(question, "truth_in", ["rows", "columns"])

@@ -1,6 +1,7 @@
 import contextlib
 import json
 import sys
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
+from scipy.io import savemat
 
 from seealike import tables
 from seealike.analysis.importers import Question, import_files
@@ -58,6 +60,23 @@ PREFLIB = """\
 """
 WIDE = "Tasting, May\n\nJudge,age,Tea,Coffee,Cocoa\n007,31,1,3,2\nbob,45,,1,2\ncy,28,1,1,3\n"
 CONFUSION = ";cat;dog;timeout\ncat;80,5;19,5;0\ndog;10;85;5\n"
+QUALTRICS = """\
+StartDate,Status,ResponseId,Q1_1,Q1_2,Q1_DO,Q2_1,Q2_2
+Start Date,Type,Response ID,Sort - T-shirt,Sort - Tie,Sort - Display Order,Rate - A,Rate - B
+"{""ImportId"":""startDate""}",,"{""ImportId"":""_recordId""}",,,,,
+2024-05-01,Survey Preview,R_0,1,2,1|2,5,5
+2024-05-02,IP Address,R_1,2,1,2|1,4,4
+"""
+OLD_QUALTRICS = """\
+V1,V7,V8,Q1,Q2,
+ResponseID,Status,StartDate,What is on a.jpg?,What is this?,
+R_1,0,2015-05-02,Cat,Dog,
+"""
+CROWD_FORM = """\
+HITId,WorkerId,AssignmentStatus,Input.image_url,Input.category,Answer.taskAnswers
+H1,W1,Approved,a.png,cat,"[{""pet"":{""cat"":false,""dog"":true},""comments"":""ok""}]"
+H2,W1,Approved,b.png,dog,"[{""pet"":{""cat"":false,""dog"":true}}]"
+"""
 
 # The file, what the user says, the rows that result, and why others are left out.
 CASES = {
@@ -65,19 +84,20 @@ CASES = {
         json.dumps(TRIALS),
         {"rename": {"f": "cat"}},
         [["data", "img/a.png", "cat", "cat"], ["data", "img/b.png", "dog", ""]],
-        ["a preload step", "shows no image"],
+        ["a preload step", "a screen that takes no answer"],
     ),
     "psychopy": (
         PSYCHOPY,
         {},
         [["007", "a.png", "left", "right"], ["007", "b.png", "right", ""]],
-        ["practice", "outside the trial loops"],
+        ["practice, by the loop practice", "outside the trial loops"],
     ),
     "mturk": (
         MTURK,
         {
             "columns": {"stimulus": "Input.a,Input.b", "rank": "Answer.a,Answer.b"},
             "best": "highest",
+            "keep_ids": True,
         },
         [["W1", "x y.jpg", 2], ["W1", "z.jpg", 1]],
         ["a rejected assignment"],
@@ -129,6 +149,58 @@ CASES = {
         ],
         [],
     ),
+    "qualtrics": (
+        QUALTRICS,
+        {"best": "lowest", "keep_ids": True},
+        [["R_1", "T-shirt", 1], ["R_1", "Tie", 2]],
+        ["a preview, a test or spam, by Status"],
+    ),
+    "qualtrics, old": (
+        OLD_QUALTRICS,
+        {"columns": {"response": "Q1,Q2"}, "values": {"truth": "cat,dog"}, "keep_ids": True},
+        [["R_1", "a.jpg", "cat", "cat"], ["R_1", "Q2", "dog", "dog"]],
+        [],
+    ),
+    "mturk, crowd-form": (
+        CROWD_FORM,
+        {"keep_ids": True},
+        [["W1", "a.png", "cat", "dog"], ["W1", "b.png", "dog", "dog"]],
+        [],
+    ),
+    "psiturk": (
+        'W1:A1,0,1500,"[""a.png"", ""cat"", ""cat""]"\ndebug1:d,0,1500,"[""a.png"", ""cat"", 1]"\n',
+        {"columns": {"truth": "field2", "response": "field3"}, "keep_ids": True},
+        [["W1", "a.png", "cat", "cat"]],
+        ["a debug run"],
+    ),
+    "wide-labels": (
+        "image,truth,ann,bob\na.png,0,0,\nb.png,1,0,1\n",
+        {},
+        [["ann", "a.png", "0", "0"], ["ann", "b.png", "1", "0"], ["bob", "b.png", "1", "1"]],
+        [],
+    ),
+    "wide-labels, a row a person": (
+        "subject,age,a.png,b.png\nann,30,cat,NA\nbob,31,cat,dog\n",
+        {"values": {"truth": "cat"}},
+        [
+            ["ann", "a.png", "cat", "cat"],
+            ["bob", "a.png", "cat", "cat"],
+            ["bob", "b.png", "cat", "dog"],
+        ],
+        [],
+    ),
+    "csv, pairs": (
+        "judge,winner,loser\nann,a,b\n",
+        {},
+        [["ann", "b", 1], ["ann", "a", 2]],
+        [],
+    ),
+    "csv, a name twice": (
+        "subject,Age,age,image,truth,response\nann,30,31,a.png,cat,cat\n",
+        {},
+        [["ann", "a.png", "cat", "cat"]],
+        [],
+    ),
     "csv": (
         "Who,Pic,Class,Said,Block\nann,a,cat,dog,main\nann,b,dog,dog,warm-up\n",
         {
@@ -151,13 +223,15 @@ def imported(folder, text, **options):
 def test_each_format_is_recognised_and_says_what_it_left_out(tmp_path, name):
     text, options, rows, reasons = CASES[name]
     found = imported(tmp_path, text, **options)
-    assert f"Read as {name}." in found.notes
+    assert f"Read as {name.partition(',')[0]}." in found.notes
     assert found.table[RANKING if "rank" in found.table else CHOICE].to_numpy().tolist() == rows
     assert list(found.left_out["reason"]) == reasons
 
 
 def test_runs_in_one_file_are_different_observers_and_must_hold_answers(tmp_path):
-    table = imported(tmp_path, f"{json.dumps(TRIALS)}\n{json.dumps(TRIALS)}").table
+    table = imported(
+        tmp_path, f"{json.dumps(TRIALS)}\n{json.dumps(TRIALS)}", rename={"f": "cat"}
+    ).table
     assert list(table["observer"]) == ["run1", "run1", "run2", "run2"]
     with pytest.raises(InputError, match="None of these rows has a response"):
         imported(tmp_path, json.dumps(TRIALS[3:]))
@@ -165,10 +239,95 @@ def test_runs_in_one_file_are_different_observers_and_must_hold_answers(tmp_path
 
 def test_units_are_converted(tmp_path):
     assert imported(tmp_path, PSYCHOPY).table["rt_ms"][0] == 512.5
-    assert imported(tmp_path, json.dumps(TRIALS)).table["rt_ms"][0] == 512
+    assert imported(tmp_path, json.dumps(TRIALS), rename={"f": "cat"}).table["rt_ms"][0] == 512
     assert list(imported(tmp_path, CONFUSION).table["weight"]) == [0.805, 0.195, 0.1, 0.85, 0.05]
     turned = imported(tmp_path, ",cat,dog\ncat,8,3\ndog,2,7\n").table
     assert turned.set_index(["truth", "response"])["weight"]["cat", "dog"] == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "weights"),
+    [
+        ("image,truth,cat,dog\na.png,cat,3,2\nb.png,dog,0,50", {}, [3, 2, 50]),
+        ("image,truth,cat,dog\na.png,cat,60,40\nb.png,dog,0,100", {}, [0.6, 0.4, 1]),
+        (
+            "image,truth,cat,dog\na.png,cat,60,40\nb.png,dog,0,100",
+            {"numbers": "counts"},
+            [60, 40, 100],
+        ),
+        ("image,truth,cat,dog,n\na.png,cat,.67,.33,3\nb.png,dog,0,1,4", {}, [2, 1, 4]),
+        ("image,truth,us,n\na.png,cat,3,5\nb.png,dog,0,4", {"share_of": "cat"}, [3, 2, 4]),
+        ("image,truth,us,n\na.png,cat,60,5\nb.png,dog,0,4", {"share_of": "cat"}, [3, 2, 4]),
+    ],
+)
+def test_counts_stay_counts(tmp_path, text, options, weights):
+    assert list(imported(tmp_path, text, **options).table["weight"]) == weights
+
+
+def test_pairs_of_two_judges_are_the_same_trials(tmp_path):
+    text = "judge,left,right\nann,a,b\nann,b,c\nbob,c,b\nbob,a,b\n"
+    options = {"columns": {"stimulus": "left,right"}, "values": {"rank": "1,2"}, "best": "highest"}
+    table = imported(tmp_path, text, **options).table
+    assert list(table.groupby("trial")["observer"].nunique()) == [2, 2]
+    assert list(table["stimulus"][table["rank"] == 2]) == ["b", "c", "b", "b"]
+
+
+def test_a_column_that_is_used_needs_a_name_of_its_own(tmp_path):
+    text = "image,truth,Response,response\na.png,cat,dog,cat\n"
+    with pytest.raises(Question, match=r"response, response\.2"):
+        imported(tmp_path, text)
+    assert (
+        imported(tmp_path, text, columns={"response": "response.2"}).table["response"][0] == "cat"
+    )
+
+
+def test_matlab_vectors_and_structs(tmp_path):
+    names = np.array(["a.png", "b.png", "c.png"], object)
+    vectors = {"image": names, "truth": [1, 1, 2], "response": [1, np.nan, 2], "rt": [0.5, 0, 0.7]}
+    array = np.rec.fromarrays(list(vectors.values()), names=list(vectors))
+    for content in (vectors, {"data": vectors}, {"trials": array}):
+        savemat(tmp_path / "s.mat", content | {"subject": "ann", "screen": [800, 600]})
+        table = import_files(tmp_path / "s.mat").table
+        assert table[["observer", "response", "rt_ms"]].to_numpy()[[0, 2]].tolist() == [
+            ["ann", "1", 500],
+            ["ann", "2", 700],
+        ]
+
+
+def test_an_archive_is_a_folder(tmp_path):
+    with zipfile.ZipFile(tmp_path / "results.jrzip", "w") as archive:
+        for number in (7, 8):
+            trials = [trial | {"rt": 500 + number} for trial in TRIALS[2:3]] * 2
+            archive.writestr(f"study_result_{number}/comp-result_1/data.txt", json.dumps(trials))
+    table = import_files(tmp_path / "results.jrzip", rename={"f": "cat"}).table
+    assert list(table["observer"].unique()) == ["result7", "result8"]
+
+
+def test_an_encoding_is_named_and_not_guessed(tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text("subject,image,truth,response\n男1,a.png,猫,猫\n", encoding="cp932")
+    assert "read as Windows-1252" in str(import_files(path))  # So few bytes fit either.
+    path.write_text("subject,image,truth,response\n女1,a.png,猫,猫\n", encoding="cp932")
+    with pytest.raises(InputError, match="encoding='cp932'"):
+        import_files(path)
+    assert import_files(path, encoding="cp932").table["truth"][0] == "猫"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.edat2", b"\xd0\xcf\x11\xe0", "E-DataAid"),
+        ("a.psydat", b"\x80\x04", "csv beside it"),
+        ("a.mat", b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM", "writetable"),
+        ("a.dat", b"ab\x01\x02\x03cd", "not a text file"),
+        ("a.zip", b"PK\x03\x04", "damaged"),
+        ("a.csv", b"image1,image2,image3,choice\n1,2,3,3\n", "odd-one-out"),
+    ],
+)
+def test_what_cannot_be_read_is_refused_with_its_cause(tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        import_files(tmp_path / name)
 
 
 def test_trials_are_named_by_their_objects_and_not_their_place_in_the_run(tmp_path):

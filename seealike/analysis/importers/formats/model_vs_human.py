@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from seealike.analysis.importers import mapped
+from seealike.analysis.importers import trials
 from seealike.analysis.importers.source import Source
 
 _COLUMNS = ("subj", "object_response", "category", "imagename")
@@ -28,8 +28,20 @@ def read(source: Source) -> pd.DataFrame:
         response=rows["object_response"].mask(rows["object_response"].str.lower() == "na", ""),
         kind=rows["subj"].str.match("(?i)subject").map({True: "human", False: "model"}),
     )
+    rows["experiment"] = _experiment(source, rows, name)
+    source.ids = "unique"
     source.notes.append("Observers called subject-… are people, and the others models.")
-    return mapped.to_table(source, rows, rt_unit="s")
+    table = trials.to_table(source, rows, trials.Layout({"observer": ["subj"]}, rt_unit="s"))
+    return table.assign(numbered_by_experiment=table.get("kind") == "human")
+
+
+def _experiment(source: Source, rows: pd.DataFrame, images: "pd.Series[str]") -> "pd.Series[str]":
+    """From a name such as rotation_subject-01_session_1.csv, or else the code in images' names."""
+    if found := re.fullmatch(r"(.+)_session[-_]\d+", source.path.stem):
+        observer = re.sub("[-_]", "[-_]", re.sub(r"[^\w-]", ".", "".join(rows["subj"].head(1))))
+        name = re.sub(rf"_({observer}|[^_]+)$", "", found[1], count=1)
+        return pd.Series(name.removesuffix("-experiment"), rows.index)
+    return images.str.extract(r"^\d+_([^_]+)_(?:[^_]+_){3}\d+_")[0].fillna("")
 
 
 def _level(text: str) -> str:

@@ -1,0 +1,98 @@
+"""A grid of labels: a row for each picture and a column for each person, or the other way round."""
+
+import pandas as pd
+
+from seealike.analysis.importers import cells, columns, people
+from seealike.analysis.importers.formats.wide_ranks import count_up
+from seealike.analysis.importers.source import Source
+from seealike.errors import InputError
+
+_OF_PICTURES = ("stimulus", "truth", "right_key", "group", "condition")
+_SUMMARIES = ("majority", "consensus", "agreement", "n", "total", "notes", "comment", "comments")
+
+
+def recognises(source: Source) -> bool:
+    if {"response", "rank"} & {*source.options.columns, *source.options.values}:
+        return False
+    rows = source.body.iloc[1:1001]
+    if _pictures_across(source):
+        labels = rows.iloc[:, _pictures_across(source)]
+        classes = set(source.options.pictures["truth"]) | set(source.options.rename)
+        return not count_up(labels) and (
+            not cells.mostly_numbers(_all(labels)) or bool(classes & set(_all(labels)))
+        )
+    if {"observer", "response", "rank"} & set(map(columns.our_column, source.header)):
+        return False
+    described, raters = _columns(source)
+    if (
+        "stimulus" not in described
+        or len(raters) < 2
+        or cells.IMAGE_NAME.fullmatch(source.header[0])
+    ):
+        return False
+    given = [{c.casefold() for c in cells.distinct(rows.iloc[:, place])} for place in raters]
+    if "truth" in described:
+        classes = {name.casefold() for name in rows.iloc[:, described["truth"]]}
+        if classes <= set(source.header):
+            return False  # Counts for each class.
+        return bool(_all(rows.iloc[:, raters]).str.casefold().isin(classes).mean() > 0.6)
+    in_words = not any(cells.mostly_numbers(rows.iloc[:, place]) for place in raters)
+    return in_words and all(
+        own & set().union(*given[:at], *given[at + 1 :]) for at, own in enumerate(given)
+    )
+
+
+def read(source: Source) -> pd.DataFrame:
+    names = source.body.iloc[0].tolist()
+    rows = columns.selected(source, source.body.iloc[1:].set_axis(source.header, axis=1))
+    if across := _pictures_across(source):
+        rest = rows.drop(columns=rows.columns[across])
+        rest = people.identify(source, rest.loc[:, ~rest.columns.duplicated()], ())
+        numbered = pd.Series([source.own_name(f"row{row}") for row in rows.index], rows.index)
+        if people.OBSERVER not in rest:
+            source.notes.append("No column names the observer, so each row counts as one.")
+        shared = pd.DataFrame({"observer": rest.get(people.OBSERVER, numbered), "run": numbered})
+        parts = [shared.assign(stimulus=names[at], response=rows.iloc[:, at]) for at in across]
+    else:
+        described, raters = _columns(source)
+        if "stimulus" not in described or not raters:
+            raise InputError(f"{source.path} needs a column of pictures, and one for each person.")
+        shared = pd.DataFrame({ours: rows.iloc[:, at] for ours, at in described.items()})
+        parts = [
+            shared.assign(observer=names[at], response=rows.iloc[:, at], run=str(at))
+            for at in raters
+        ]
+        source.notes.append("Each column counts as one person.")
+    table = pd.concat(columns.with_values(source, part, rows) for part in parts)
+    classes = {name.casefold() for name in table.get("truth", ())} - {""}
+    blank = cells.MISSING - classes
+    given = ~cells.holds(table["response"], lambda label: label.casefold() in blank)
+    source.drop(rows, ~rows.index.isin(table.index[given]), "no answers")
+    table = source.drop(table[given], table["stimulus"][given] == "", "no stimulus")
+    return table.sort_index(kind="stable")
+
+
+def _all(labels: pd.DataFrame) -> "pd.Series[str]":
+    flat = pd.Series(labels.to_numpy().ravel(), dtype="str")
+    return flat[cells.filled(flat)]
+
+
+def _pictures_across(source: Source) -> list[int]:
+    places = [at for at, name in enumerate(source.header) if cells.IMAGE_NAME.fullmatch(name)]
+    return places if len(places) > 1 else []
+
+
+def _columns(source: Source) -> tuple[dict[str, int], list[int]]:
+    """The places of the columns that describe a picture, and of those that are people."""
+    typed = {columns.bare(name.lower()): ours for ours, name in source.options.columns.items()}
+    rows = source.body.iloc[1:1001]
+    described, raters = {}, []
+    for place, name in enumerate(source.header):
+        ours = typed.get(columns.bare(name)) or columns.our_column(name)
+        if not ours and "stimulus" not in described and cells.mostly_images(rows.iloc[:, place]):
+            ours = "stimulus"
+        if ours in _OF_PICTURES or name in ("label", "gold"):
+            described[ours if ours not in ("", "right_key") else "truth"] = place
+        elif name and not ours and name not in (*_SUMMARIES, "id"):
+            raters.append(place)
+    return described, raters
