@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 
 import numpy as np
 import pillow_heif
@@ -23,7 +23,7 @@ Image.MAX_IMAGE_PIXELS = None  # `opened` applies MAX_PIXELS, with a message tha
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 _HUGE_PIXELS = 25_000_000
-_one_huge_picture = threading.Lock()  # So that memory does not grow with the number of cores.
+_one_huge_picture = threading.RLock()  # So that memory does not grow with the number of cores.
 _STRIP_PIXELS = 2_000_000
 
 
@@ -46,13 +46,19 @@ def decode(image: ImageLike) -> Pixels:
     """The picture as a viewer would show it on white: upright, opaque, grey or RGB."""
     if not isinstance(image, str | os.PathLike):
         return _checked(np.asarray(image))
-    with (
-        opened(image) as file,
-        _one_huge_picture if file.width * file.height > _HUGE_PIXELS else nullcontext(),
-        closing(file),
-    ):
+    with opened(image) as file, _alone(file), closing(file):
         ImageOps.exif_transpose(file, in_place=True)
         return _flatten(file)
+
+
+def alone_if_huge(path: StrPath) -> AbstractContextManager[object]:
+    """Lets one thread at a time work on a huge picture. `decode` may be called within it."""
+    with opened(path) as file:
+        return _alone(file)
+
+
+def _alone(file: Image.Image) -> AbstractContextManager[object]:
+    return _one_huge_picture if file.width * file.height > _HUGE_PIXELS else nullcontext()
 
 
 def _checked(pixels: Pixels) -> Pixels:
