@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+from contextlib import nullcontext
 from pathlib import Path
 
 from PIL import Image
 
 from seealike.files import atomic
+from seealike.stimuli.decoding import alone_if_huge
 from seealike.webapp.study.file import Study
 from seealike.webapp.tasks.base import Layout
 from seealike.work import parallel_map
@@ -27,9 +29,12 @@ def render_missing(study: Study, layout: Layout, names: list[str]) -> None:
     folder = folder_of(study)
     folder.mkdir(parents=True, exist_ok=True)
     recipes = dict(zip(names, layout.pictures, strict=True))
+    sources = study.task.sources()
 
     def render(name: str) -> None:
-        image = Image.fromarray(study.task.render(recipes[name]))
+        recipe = recipes[name]
+        with alone_if_huge(sources[recipe["source"]]) if "source" in recipe else nullcontext():
+            image = Image.fromarray(study.task.render(recipe))
         with atomic(folder / name) as scratch:
             image.save(scratch, quality=92, subsampling=0, compress_level=3)
 

@@ -4,6 +4,8 @@ import json
 import os
 import re
 import sys
+import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ import pytest
 import seealike
 from seealike import tables
 from seealike.analysis.compare import compare
+from seealike.stimuli import decoding, duplicates
 from seealike.webapp import export
 from seealike.webapp.dashboard import jobs, work
 from seealike.webapp.participation.measures import MEANINGS
@@ -167,6 +170,25 @@ def test_a_study_with_odd_file_names_runs_and_is_shown_and_analysed(study, task,
         pytest.xfail("the rankings report does not use the matcher of names yet")
     report = compare(**export.comparison_inputs(study), models=["tiny_image"])
     assert report.write(study.parent / "report").exists()
+
+
+def test_huge_pictures_are_checked_and_prepared_one_at_a_time(study, task, monkeypatch):
+    alone = threading.Lock()
+
+    def never_beside_another(function):
+        def watched(*arguments):
+            assert alone.acquire(blocking=False)
+            time.sleep(0.001)
+            alone.release()
+            return function(*arguments)
+
+        return watched
+
+    monkeypatch.setattr(decoding, "_HUGE_PIXELS", 1)
+    monkeypatch.setattr(duplicates, "fingerprint", never_beside_another(duplicates.fingerprint))
+    monkeypatch.setattr(type(task), "render", never_beside_another(type(task).render))
+    with served(study) as app:
+        take_part(app)
 
 
 def test_files_that_would_share_a_name_in_tables_are_refused(study, task):

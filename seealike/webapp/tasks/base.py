@@ -39,7 +39,10 @@ class Layout(Stored):
     units: int
     """How many things (trials, images) are to be seen equally often within each arm."""
     pictures: list[Json]
-    """A recipe for `Task.render` for each picture that anyone may be shown."""
+    """A recipe for `Task.render` for each picture that anyone may be shown.
+
+    Its `source`, if it is made from a file, is one of `Task.sources`.
+    """
 
     def stored(self) -> Json:
         return self.model_dump()

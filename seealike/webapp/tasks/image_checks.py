@@ -6,7 +6,7 @@ from pathlib import Path
 
 from seealike.errors import InputError, first_few
 from seealike.stimuli import duplicates
-from seealike.stimuli.decoding import decode
+from seealike.stimuli.decoding import alone_if_huge, decode
 from seealike.stimuli.sets import table_name
 from seealike.webapp.tasks.base import Findings
 from seealike.work import parallel_map
@@ -17,7 +17,8 @@ def check_images(files: Mapping[str, Path], copies_allowed: bool = False) -> Fin
 
     def attempt(path: Path) -> duplicates.Fingerprint | InputError:
         try:
-            return duplicates.fingerprint(decode(path))
+            with alone_if_huge(path):
+                return duplicates.fingerprint(decode(path))
         except InputError as error:
             return error
 
