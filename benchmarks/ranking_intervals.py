@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from seealike.analysis.statistics import rank_concordance as concordance
-from seealike.analysis.statistics.rank_agreement import object_agreement
-from seealike.analysis.statistics.rank_data import Rankings
-from seealike.analysis.statistics.rank_ends import Selection
+from seealike.analysis.rankings import concordance
+from seealike.analysis.rankings.agreement import object_agreement
+from seealike.analysis.rankings.coding import Rankings
+from seealike.analysis.rankings.ends import Selection
 from tests.analysis.simulated_rankings import simulate
 
 DESIGNS = {

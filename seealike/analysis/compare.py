@@ -1,67 +1,111 @@
-"""People against models, in either table."""
+"""People against models: read, append the models' rows, score, render."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
 
-from seealike import tables
-from seealike.analysis.opening import open_report
-from seealike.analysis.rankings.panel import Panel, Pictures
+from seealike.analysis.appending import with_models
+from seealike.analysis.pipeline import Analysis, is_one_person, people_of
+from seealike.analysis.reading import Tables
+from seealike.analysis.report import headline
 from seealike.analysis.report.document import Report
-from seealike.errors import InputError, first_few
+from seealike.analysis.scoring import score
 from seealike.files import StrPath
 
 
 def compare(
-    table: pd.DataFrame | StrPath,
+    table: Tables,
     *,
+    models: Any = None,
     images: StrPath | None = None,
-    models: str | Sequence[Any] | None = None,
-    targets: Mapping[str, Pictures] | None = None,
-    negatives: Pictures | None = None,
-    threshold: float = 0.6,
-    exact_test: bool = True,
-    seed: int = 0,
+    labels: Mapping[str, str] | None = None,
     title: str | None = None,
     notes: Iterable[str] = (),
     simulated: bool | None = None,
     **options: Any,
 ) -> Report:
-    """Set people beside the `models` named and those in the table. See also `agreement`.
+    """Which models see like people? Compare those in the table, and any others that are named.
 
-    `images` holds the stimuli. For rankings, a model learns each target from its folder in
-    `targets` (by default the subfolder of `images` with its name) against `negatives` (by default
-    the rest of `images` that nobody ranked); without `models`, the four boosted ones run.
-    `options` are the SVM's `C` and `vocabulary`, and those of the comparison of choices.
+    Parameters
+    ----------
+    table
+        A table's path, a DataFrame, or a list of them. `seealike.compare` also takes a study's
+        folder or file, which supplies its own pictures, seed and title.
+    models
+        Names (`"gist,hog_pyr"`), files of features (.npz, .npy), sheets of saved answers
+        (`stimulus, response` for choices; `stimulus, score` for rankings), functions from pixels
+        to features, or a dictionary that names any of these or an array of features. For rankings
+        with examples to learn from, the four boosted models by default.
+    images
+        The folder of the stimuli, for running models and for galleries.
+    labels
+        What the page and figures call observers, as in `{"resnet50": "ResNet-50"}`.
+    title, notes
+        The page's title, and sentences on who was left out before this analysis.
+    simulated
+        Whether to take the simulated participants. By default, only where there are no people.
+    seed : int
+        For folds, ties, split halves and randomisation tests.
+    threshold : float
+        The share of raters who must agree on a stimulus.
+    exact_test : bool
+        Whether that agreement must also be beyond chance.
+    keep_flagged : bool
+        Whether to keep mistimed and other spoiled trials.
+    C : float
+        The SVM's cost. By default it is chosen within each training set.
+    vocabulary : path
+        Other pictures to learn visual words from.
+    targets : dict
+        Rankings: the examples of each target, as a folder or files. By default `images/TARGET`.
+    negatives : path
+        Rankings: pictures of no target. By default the rest of `images` that nobody ranked.
+    condition : str
+        Choices: what was done to every picture, such as `"grey"`.
+    meanings : dict
+        Choices: what each of the table's conditions does to a picture: `{"90": "rotate90"}`.
+    folders : dict
+        Choices: the folder of each condition that is your own version of the pictures.
+    folds, repeats : int
+    train : path
+        Choices: train by cross-validation (10 folds by default), on so many random halves, or once
+        on another image set. Give at most one.
+
+    Returns
+    -------
+    Report
+        With the `verdict`, `results`, `tables` and `figures`. `write(folder)` saves it.
+
+    Examples
+    --------
+    >>> report = seealike.compare("choices.csv", images="pictures", models="gist,hog_pyr")
+    >>> report.verdict.best
+    >>> report.write("report")
     """
-    report, table = open_report(
-        table,
-        title or "People and models",
-        threshold=threshold,
-        seed=seed,
-        notes=notes,
-        simulated=simulated,
+    analysis = Analysis.of(table, {"images": images, **options}, simulated, notes)
+    kind, findings = analysis.kind, analysis.findings
+    answers = with_models(kind, analysis.answers, models, findings)
+
+    scores = score(kind, answers)
+    findings.results.extend(scores.results)
+    kind.describe(answers, findings, comparing=True)
+    pairs = kind.between_models(answers[answers["kind"].eq("model")])
+    between = pd.DataFrame(
+        [(one, other, e.value, e.low, e.high, e.n) for one, other, e in pairs],
+        columns=["first", "second", "value", "low", "high", "n"],
     )
-    if isinstance(models, str):
-        models = [name.strip() for name in models.split(",") if name.strip()]
-    if tables.task_of(table) == "rankings":
-        from seealike.analysis.rankings import compare as rankings
 
-        _refuse(set(options) - {"C", "vocabulary"}, "rankings")
-        panel = Panel.of(report, table, threshold, exact_test, images)
-        rankings.add_comparison(report, panel, table, models, targets, negatives, seed, options)
-    else:
-        from seealike.analysis.choices.compare import add_comparison
-
-        given = {"targets": targets, "negatives": negatives}
-        _refuse({name for name, value in given.items() if value}, "choices")
-        add_comparison(
-            report, table, images=images, models=list(models or ()), seed=seed, **options
-        )
+    report = analysis.report(title or "People and models", answers, labels)
+    report.verdict, people = scores.verdict, people_of(answers)
+    opening = headline.Headline(report, kind, scores, alone=is_one_person(people))
+    for paragraph in (*opening.paragraphs(), kind.participants(report, people)):
+        report.summary(paragraph)
+    opening.add_figure_and_table("verdict", answers)
+    report.section("What was analysed")
+    for note in findings.notes:
+        report.note(note)
+    opening.add_tests(between)
+    opening.add_methods()
+    kind.comparison_sections(report, answers, scores)
     return report
-
-
-def _refuse(options: set[str], task: str) -> None:
-    if options:
-        raise InputError(f"These options do not apply to {task}: {first_few(sorted(options))}.")

@@ -1,20 +1,26 @@
 """Models as observers of an image set, with a report."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 import pandas as pd
 
+from seealike import tables
 from seealike.analysis import observers
-from seealike.analysis.choices import sections
+from seealike.analysis.appending import note_models
+from seealike.analysis.choices import contrasts, sections
+from seealike.analysis.choices.confusion import long_table
+from seealike.analysis.choices.models import readout
+from seealike.analysis.findings import Findings
+from seealike.analysis.pipeline import opened
 from seealike.analysis.protocols import Folds, Protocol, Whole
 from seealike.analysis.report.document import Report
+from seealike.analysis.report.methods import MODEL_INTERVALS
 from seealike.analysis.statistics import choices
-from seealike.errors import InputError, first_few
-from seealike.models.classify import svm
+from seealike.errors import InputError, first_few, plural
 from seealike.models.descriptors.base import Descriptor
-from seealike.models.networks import Network
 from seealike.stimuli.conditions import ORIGINAL
-from seealike.tables.sheets import write_csv
+from seealike.stimuli.sets import Pictures
 
 _MODELS_IN_SUMMARY = 6
 
@@ -26,93 +32,101 @@ def evaluate(
     *,
     tests: observers.ImageSet | None = None,
     condition: str = "",
-    test_conditions: tuple[str, ...] = (),
+    test_conditions: Sequence[str] = (),
+    labels: Mapping[str, str] | None = None,
     seed: int = 0,
     C: float | None = None,
-    **options: Any,
+    vocabulary: Pictures | None = None,
+    geo_maps: observers.Maps = "estimate",
 ) -> Report:
-    """Train and test the models. Writing the report also writes their answers, as choices.csv.
+    """How accurate are these models? Writing the report also writes their answers, as choices.csv.
 
-    `condition` is done to every image, and each of `test_conditions` to test images after it. The
-    default protocol is ten folds, or with separate `tests`, one training on all the images.
+    Parameters
+    ----------
+    images
+        A folder with a subfolder for each class, a sheet, or a DataFrame of `stimulus`, `truth`
+        and `path`.
+    models
+        Names, functions or features: one, a list, or a dictionary whose keys name them.
+    protocol
+        `Folds`, `PerClass`, `Halves` or `Whole`. By default ten folds, or with separate `tests`,
+        one training on all the images.
+    tests
+        The images to answer, if they are not `images`.
+    condition
+        What is done to every image first, such as `"grey"`.
+    test_conditions
+        Further conditions to test in, such as `["rotate90"]`. Each is done after `condition`.
+    labels
+        What the page and figures call the models.
+    seed, C, vocabulary, geo_maps
+        As for `observers.choices`.
+
+    Examples
+    --------
+    >>> report = seealike.evaluate("scenes/", "gist,hog_pyr", test_conditions=["rotate180"])
+    >>> report.write("report")
     """
     protocol = protocol or (Folds() if tests is None else Whole())
+    if isinstance(test_conditions, str):
+        test_conditions = test_conditions.replace(",", " ").split()
     training = observers.image_table(images)
+    teams = observers.resolve(models, seed, observers.geo_source(images, geo_maps), images=training)
     asked = training if tests is None else observers.image_table(tests)
     if unknown := sorted(set(asked["truth"]) - set(training["truth"])):
         raise InputError(f"No training image is in the test classes {first_few(unknown)}.")
+    conditions = list(dict.fromkeys([ORIGINAL, *test_conditions])) if test_conditions else [""]
     if condition or test_conditions:
         training = training.assign(transform=condition)
         asked = pd.concat(
             asked.assign(condition=name, transform=f"{condition}+{name}".strip("+"))
-            for name in (dict.fromkeys([ORIGINAL, *test_conditions]) if test_conditions else [""])
+            for name in conditions
         )
+    findings = Findings(inputs={"images": images, "tests": tests, "vocabulary": vocabulary})
     experiment = observers.Experiment(
-        models, training, protocol, tests=asked, seed=seed, C=C, **options
+        teams, training, protocol, tests=asked, seed=seed, C=C, vocabulary=vocabulary
     )
     table = experiment.choices()
-    scores = choices.score(table, seed, likeness=False)
+    scores = choices.score(table, seed)
 
-    report = Report("Models as observers")
-    described = {
-        model.name: _facts(model)
-        for team in experiment.readout.observers.values()
-        for model in team
-    }
-    settings = {"protocol": str(protocol), "C": C or "chosen", "condition": condition}
-    report.record(
-        seed=seed,
-        settings=settings | {"test_conditions": test_conditions, "models": described},
-        inputs={"images": images, "tests": tests, "vocabulary": options.get("vocabulary")},
-    )
-    report.results.extend(scores.results)
-    order = sections.ranked(scores.results, "accuracy")
+    note_models(teams, findings)
+    findings.results.extend(scores.results)
+    findings.tables |= {"confusions": long_table(table), "classifiers": experiment.classifiers()}
+    if len(between_conditions := contrasts.condition_tests(table)):
+        findings.tables["condition_tests"] = between_conditions
+    findings.settings |= {"protocol": str(protocol), "C": C or "chosen", "condition": condition}
+    findings.settings["test_conditions"] = test_conditions
+    findings.settings["models"] = {m.name: _facts(m) for team in teams.values() for m in team}
     classes = len(experiment.plan.names)
-    report.summary(
-        f"{len(training):,} images in {classes:,} classes, by {protocol}. "
-        f"Chance is {1 / classes:.1%}."
-    )
-    approximate = {name for name, facts in described.items() if facts["approximate"]}
-    for label in asked["condition"].unique() if test_conditions else [""]:
+    design = f"{len(training):,} images in {plural(classes, 'class', 'classes')}, by {protocol}"
+    findings.methods += [
+        ("Models", f"{readout(C)} They were trained and tested on {design}."),
+        ("Statistics", MODEL_INTERVALS),
+    ]
+
+    report = opened("Models as observers", findings, table, labels, seed)
+    report.summary(f"{design}. Chance is {1 / classes:.1%}.")
+    order = sections.ranked(scores.results, "accuracy")
+    for label in conditions:
         accuracies = {name: report.results.get(name, "accuracy", condition=label) for name in order}
         best = sorted(order, key=lambda name: -accuracies[name].value)[:_MODELS_IN_SUMMARY]
-        listed = "; ".join(
-            f"{name}{' (approximate)' * (name in approximate)} {accuracies[name]:.1%}"
-            for name in best
-        )
+        listed = "; ".join(f"{report.label(name)} {accuracies[name]:.1%}" for name in best)
         which = "Accuracy" if len(best) == len(order) else f"The best of {len(order)} models"
         report.summary(f"{which}{f' ({label})' if label else ''}: {listed}.")
     for note in experiment.plan.notes:
         report.summary(note)
-    if approximate:
-        report.note(
-            f"Approximate: {', '.join(sorted(approximate))}. Their regions come from our own "
-            "estimator, not from the original's trained classifier."
-        )
     sections.add_performance(report, scores)
-    sections.add_tests(report, scores, "accuracy")
-    sections.add_confusions(report, table, order)
-    _add_method(report, experiment, C)
-    report.attach("choices.csv", lambda path: write_csv(table, path))
+    sections.add_confusions(report, order)
+    if copies := experiment.plan.duplicates:
+        report.section("Duplicates")
+        rows = [(number, name) for number, names in enumerate(copies, 1) for name in names]
+        caption = "The images of each picture stayed on one side of every split."
+        report.table("duplicates", pd.DataFrame(rows, columns=["picture", "stimulus"]), caption)
+    report.attach("choices.csv", partial(tables.write, table))
     return report
 
 
 def _facts(model: Descriptor) -> dict[str, object]:
-    facts = {"kernel": model.kernel, "standardised": model.standardise, "version": model.version}
-    weights = {"weights": model.identity()} if isinstance(model, Network) else {}
-    return {**facts, "approximate": model.approximate, **weights, **model.get_params()}
-
-
-def _add_method(report: Report, experiment: observers.Experiment, C: float | None) -> None:
-    report.section("Method")
-    chosen = f"was chosen by {svm.INNER_FOLDS}-fold cross-validation within each training set"
-    report.text(
-        "Each model's features went to one-against-all support vector machines, whose C "
-        f"{chosen if C is None else f'was {C:g}'}. No classifier, scaling or vocabulary was fitted "
-        "on an image that it answered, or on a duplicate of one. choices.csv holds every answer."
-    )
-    report.table("classifiers", experiment.classifiers())
-    if copies := experiment.plan.duplicates:
-        rows = [(number, name) for number, names in enumerate(copies, 1) for name in names]
-        caption = "Duplicates. The images of each picture stayed on one side of every split."
-        report.table("duplicates", pd.DataFrame(rows, columns=["picture", "stimulus"]), caption)
+    facts: dict[str, object] = {"kernel": model.kernel, "standardised": model.standardise}
+    facts |= {"approximate": model.approximate, "identity": model.identity()}
+    return {**facts, **model.get_params()}

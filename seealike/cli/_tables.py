@@ -9,15 +9,30 @@ import click
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
-def is_study(path: Path) -> bool:
-    return path.is_dir() or path.suffix.lower() == ".toml"
-
-
 def pairs(ctx: click.Context, param: click.Parameter, typed: tuple[str, ...]) -> dict[str, str]:
     """The callback of a repeated option of the form A=B."""
     if wrong := [text for text in typed if "=" not in text]:
         raise click.BadParameter(f"write {param.metavar}, not '{wrong[0]}'.")
     return {key.strip(): value.strip() for key, _, value in (text.partition("=") for text in typed)}
+
+
+label_option = click.option(
+    "--label",
+    "labels",
+    metavar="NAME=TEXT",
+    multiple=True,
+    callback=pairs,
+    help="What the page and figures call an observer, as in resnet50=ResNet-50.",
+)
+pdf_option = click.option("--pdf", is_flag=True, help="Save each figure as PDF too.")
+sources_argument = click.argument(
+    "sources",
+    metavar="STUDY|TABLE...",
+    nargs=-1,
+    required=True,
+    type=click.Path(exists=True, path_type=Path),
+    callback=lambda ctx, param, paths: paths if len(paths) > 1 else paths[0],
+)
 
 
 def table_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -39,17 +54,18 @@ def table_options(command: Callable[..., Any]) -> Callable[..., Any]:
         click.option(
             "--exact-test/--no-exact-test",
             default=True,
-            help="Rankings: whether agreement must also be beyond chance (default), or only "
+            help="Whether agreement must also be beyond chance (default), or only "
             "reach the threshold.",
         ),
         click.option(
-            "--keep-flagged", is_flag=True, help="Choices: keep mistimed and other flagged trials."
+            "--keep-flagged", is_flag=True, help="Keep mistimed and other spoiled trials."
         ),
         click.option(
             "--simulated",
             is_flag=True,
             help="Analyse simulated participants, even where there are people.",
         ),
+        pdf_option,
     ]
     for option in reversed(options):
         command = option(command)

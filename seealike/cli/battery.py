@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from seealike.cli._models import model_options
+from seealike.cli._tables import pdf_option
 
 
 @click.command("battery")
@@ -14,6 +15,7 @@ from seealike.cli._models import model_options
 @click.option("--new", is_flag=True, help="Write a commented battery file to fill in, and stop.")
 @click.option("--estimate", is_flag=True, help="Check the data, estimate the time, and stop.")
 @click.option("--models", metavar="A,B", help="Run these models instead of the file's.")
+@pdf_option
 @model_options
 @click.pass_context
 def command(
@@ -23,6 +25,7 @@ def command(
     out: Path | None,
     new: bool,
     estimate: bool,
+    pdf: bool,
     scheduler: str | None,
     **options: Any,
 ) -> None:
@@ -48,6 +51,7 @@ def command(
         del options["seed"]  # The file has its own.
     if out is not None:
         out.mkdir(parents=True, exist_ok=True)  # Fail now, not after hours of work.
+        files.check_output(out / "report.html", "a report")
     battery = Battery(file, **options)
     for sentence in battery.missing:
         click.echo(sentence)
@@ -57,4 +61,4 @@ def command(
     if out is not None and not estimate:
         with work.cluster(scheduler):
             report = battery.run()
-        click.echo(f"{report.summary_text}\nReport: {report.write(out)}")
+        click.echo(f"{report.summary_text}\nReport: {report.write(out, pdf=pdf)}")

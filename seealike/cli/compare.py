@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from seealike.cli._models import model_options
-from seealike.cli._tables import FOLDER, given, is_study, pairs, table_options
+from seealike.cli._tables import FOLDER, given, label_option, pairs, sources_argument, table_options
 
 
 def _named_folders(
@@ -19,12 +19,13 @@ def _named_folders(
 
 
 @click.command("compare")
-@click.argument("source", metavar="STUDY|TABLE", type=click.Path(exists=True, path_type=Path))
+@sources_argument
 @table_options
 @click.option(
     "--models",
     metavar="A,B",
-    help="Models to run; see `seealike models`. For rankings, the four boosted ones by default.",
+    help="Models to run (see `seealike models`), files of features, or sheets of saved answers. "
+    "For rankings, the four boosted ones by default.",
 )
 @click.option(
     "--target",
@@ -70,26 +71,24 @@ def _named_folders(
     type=click.IntRange(min=1),
     help="Choices: how many random half splits to use instead.",
 )
+@label_option
 @model_options
 @click.pass_context
 def command(
-    ctx: click.Context, /, source: Path, out: Path, scheduler: str | None, **options: Any
+    ctx: click.Context, /, sources: Any, out: Path, pdf: bool, scheduler: str | None, **options: Any
 ) -> None:
     """Set people beside models: those named, and those already in the table.
 
-    Give a study file, or a table of rankings or choices.
+    Give a study, or one or more tables of rankings or choices.
     """
-    from seealike.analysis.compare import compare
+    from seealike.files import check_output
+    from seealike.sources import compare
     from seealike.work import cluster
 
     if ctx.get_parameter_source("seed") is click.core.ParameterSource.DEFAULT:
         del options["seed"]  # A study has its own.
-    inputs: dict[str, Any] = {"table": source}
-    if is_study(source):
-        from seealike.webapp.export import comparison_inputs
-
-        inputs = comparison_inputs(source, simulated=options["simulated"])
+    check_output(out / "report.html", "a report", simulated=options["simulated"])
     with cluster(scheduler):
-        report = compare(**inputs | given(options))
-    page = report.write(out)
+        report = compare(sources, **given(options))
+    page = report.write(out, pdf=pdf)
     click.echo(f"{report.summary_text}\nReport: {page}")

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from seealike.cli import _models
+from seealike.cli import _models, _tables
 
 _COUNT = click.IntRange(min=1)
 
@@ -43,6 +43,8 @@ _COUNT = click.IntRange(min=1)
     help="Also test in these conditions, such as rotate90,scale0.5.",
 )
 @_models.geo_maps_option
+@_tables.label_option
+@_tables.pdf_option
 @_models.model_options
 def command(
     images: Path,
@@ -55,6 +57,7 @@ def command(
     test_conditions: str,
     geo_maps: str | None,
     scheduler: str | None,
+    pdf: bool,
     **options: Any,
 ) -> None:
     """Train and test models on an image set."""
@@ -63,8 +66,8 @@ def command(
     if test_per_class and not train_per_class:
         raise click.UsageError("--test-per-class goes with --train-per-class.")
 
-    from seealike import work
-    from seealike.analysis import observers, protocols
+    from seealike import files, work
+    from seealike.analysis import protocols
     from seealike.analysis.evaluate import evaluate
 
     protocol: protocols.Protocol | None = protocols.Folds(folds) if folds else None
@@ -73,13 +76,14 @@ def command(
     elif repeats:
         protocol = protocols.Halves(repeats)
     out.parent.mkdir(parents=True, exist_ok=True)
+    files.check_output(out / "report.html", "a report")
     with work.cluster(scheduler):
         report = evaluate(
             images,
             models,
             protocol,
-            test_conditions=tuple(test_conditions.replace(",", " ").split()),
-            geo_maps=observers.geo_source(images, geo_maps),
+            test_conditions=test_conditions,
+            geo_maps=geo_maps or "estimate",
             **options,
         )
-    click.echo(f"{report.summary_text}\nReport: {report.write(out)}")
+    click.echo(f"{report.summary_text}\nReport: {report.write(out, pdf=pdf)}")

@@ -7,7 +7,7 @@ import pandas as pd
 from seealike.errors import InputError
 from seealike.files import StrPath
 from seealike.tables import sheets
-from seealike.tables.schema import Schema
+from seealike.tables.schema import OPTIONAL, Schema
 
 SCHEMAS = [
     "seealike.tables.rankings:Rankings",
@@ -33,8 +33,10 @@ def read(path: StrPath) -> pd.DataFrame:
     --------
     >>> table = tables.read("rankings.xlsx")
     """
-    shared = set.intersection(*(set(pkgutil.resolve_name(name).required) for name in SCHEMAS))
-    table = sheets.read_sheet(path, sorted(shared))
+    schemas = [pkgutil.resolve_name(name) for name in SCHEMAS]
+    shared = set.intersection(*(set(schema.required) for schema in schemas))
+    used = {name for each in schemas for name in (*each.required, *each.defaults, *each.numbers)}
+    table = sheets.read_sheet(path, sorted(shared), sorted(used | OPTIONAL))
     if table.empty:
         raise InputError(f"{path} has no rows below its header.")
     return check(table, str(path))
@@ -78,15 +80,6 @@ def write(table: pd.DataFrame, path: StrPath) -> None:
         sheets.write_workbook({schema.name: schema.for_writing(checked)}, path)
     else:
         sheets.write_csv(schema.for_writing(checked), path)
-
-
-def without_pooling(table: pd.DataFrame, simulated: bool | None = None) -> pd.DataFrame:
-    """The models' rows, with either people's or simulated ones. By default people's, if any."""
-    if "kind" not in table:
-        table = table.assign(kind="human")
-    if simulated is None:
-        simulated = not table["kind"].eq("human").any()
-    return table[table["kind"].ne("human" if simulated else "simulated")]
 
 
 def task_of(table: pd.DataFrame) -> str:

@@ -10,7 +10,7 @@ from seealike.tables.schema import Faults, Schema, case_faults, differs_within, 
 
 class Choices(Schema):
     name = "choices"
-    analysis = "seealike.analysis.choices.kind:Choices"
+    analysis = "seealike.analysis.choices.kind:ChoicesKind"
     required = ("observer", "stimulus", "truth", "response")
     defaults: ClassVar[Mapping[str, str | float]] = {"condition": "", "group": "", "weight": 1.0}
     numbers = ("weight", "position", "dropped_frames")

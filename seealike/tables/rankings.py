@@ -12,7 +12,7 @@ MAX_TRIAL_SIZE = 500
 
 class Rankings(Schema):
     name = "rankings"
-    analysis = "seealike.analysis.rankings.kind:Rankings"
+    analysis = "seealike.analysis.rankings.kind:RankingsKind"
     required = ("observer", "target", "trial", "stimulus", "rank")
     numbers = ("rank", "position")
     whole_numbers = ("rank", "position")

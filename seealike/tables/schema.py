@@ -14,6 +14,9 @@ HUMANS = "humans"
 """The observer that stands for people together."""
 OBSERVER_KINDS = ("human", "model", "simulated")
 
+OPTIONAL = {"kind", "flags", "object", "training"}
+"""The columns of text that a table of any kind may have."""
+
 Faults = Iterator[tuple["pd.Series[bool]", str]]
 """Which rows are wrong, and a message whose {fields} are filled from the first of them."""
 
@@ -93,7 +96,7 @@ class Schema:
                 except InputError as error:
                     problems.append(str(error))
                     table[column] = np.nan
-            elif column in (*self.required, *texts, "object", "training"):
+            elif column in (*self.required, *texts, *OPTIONAL):
                 table[column] = each_distinct(table[column], tidy.get(column, str))
         return table, problems
 

@@ -14,7 +14,7 @@ from seealike.stimuli.drawings import draw_collection, draw_scenes
 from seealike.tables.sheets import write_csv
 from seealike.webapp.export import comparison_inputs
 from seealike.webapp.new import study_text
-from seealike.webapp.participation import quality
+from seealike.webapp.participation import status
 from seealike.webapp.simulate import simulate
 from seealike.webapp.study.site import open_site
 
@@ -35,10 +35,11 @@ class Demo:
         """Draw the pictures and write the study, unless an earlier demo has. Returns its file."""
         home = Path(folder, self.task)
         study = home / "study.toml"
+        if any(home.glob("[!.]*")) and not (home / _TRAITS).exists():
+            raise InputError(f"{home} is not a demo's. Give the demo a folder of its own.")
         if study.exists():
-            if not (home / _TRAITS).exists():
-                raise InputError(f"{study} is not a demo's. Give the demo a folder of its own.")
             return study
+        write_text(home / _TRAITS, "")  # So that an interrupted demo knows its own folder.
         write_csv(self.draw(home), home / _TRAITS)
         text = study_text(self.task, self.task)
         for key, value in self.changes.items():
@@ -51,7 +52,7 @@ class Demo:
     def report(self, study: Path, address: str) -> Path:
         """Send simulated participants to the server, and compare them with models."""
         with open_site(study) as site:
-            wanted = self.participants - len(quality.runs_of(site, "simulated"))
+            wanted = self.participants - len(status.standings(site, "simulated"))
         if wanted > 0:
             simulate(study, wanted, address, traits=pd.read_csv(study.with_name(_TRAITS)))
         inputs = comparison_inputs(study, simulated=True)

@@ -6,7 +6,8 @@ from PIL import Image
 from seealike import tables
 from seealike.analysis.battery import Battery, datasets, plan, settings
 from seealike.analysis.battery.ranking import Ranking
-from seealike.analysis.statistics.choices import Scores, score
+from seealike.analysis.scoring import Scores
+from seealike.analysis.statistics.choices import score
 from seealike.errors import InputError
 from seealike.models.descriptors.base import Descriptor
 from seealike.models.features import extraction
@@ -90,6 +91,7 @@ def test_vocabulary_images_are_in_no_test_and_were_seen_by_nobody(tmp_path):
 
 class Colour(Descriptor):
     name, dimension, kernel = "colour", 3, "rbf"
+    version = 1
 
     def describe(self, picture):
         return np.resize(mean_colour(picture.pixels), 3)
@@ -97,6 +99,7 @@ class Colour(Descriptor):
 
 class Brightness(Descriptor):
     name, dimension, kernel = "brightness", 1, "rbf"
+    version = 1
 
     def describe(self, picture):
         return picture.pixels.mean(keepdims=True).ravel()

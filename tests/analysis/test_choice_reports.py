@@ -4,10 +4,9 @@ import pytest
 
 from seealike import tables
 from seealike.analysis.agreement import agreement
-from seealike.analysis.choices import pictures, running, selection
+from seealike.analysis.choices import alignment, pictures
 from seealike.analysis.compare import compare
-from seealike.analysis.report.document import Report
-from seealike.analysis.statistics.choices import score
+from seealike.analysis.findings import Findings
 from seealike.errors import InputError
 from seealike.stimuli.sets import read_image_set
 from tests.analysis.choice_worlds import World
@@ -106,8 +105,8 @@ def test_agreement_leaves_out_spoiled_trials_and_reports_timing(run, tmp_path):
 
 def test_flagged_trials_can_be_kept_and_cannot_all_vanish():
     table = tables.check(flashed_study())
-    assert len(selection.usable_trials(table, keep_flagged=True).rows) == 200
-    with pytest.raises(InputError, match="--keep-flagged"):
+    assert "gave 200 answers" in agreement(table, keep_flagged=True).summary_text
+    with pytest.raises(InputError, match="`keep_flagged=True`"):
         agreement(table.assign(flags="mistimed"))
 
 
@@ -120,7 +119,8 @@ def test_whatever_does_not_match_is_named():
     near = table["observer"].eq("near")
     table.loc[near & table["stimulus"].eq("i0"), ["stimulus", "truth"]] = ["other", "tiger"]
     table.loc[near & table["stimulus"].eq("i1"), "response"] = "unsure"
-    rows, notes, named = selection.matched(table)
+    findings = Findings()
+    rows, notes, named = alignment.matched(table, findings), findings.notes, findings.tables
     assert set(named["mismatches"]["observer"]) == {"near"}
     assert set(named["mismatches"]["name"]) == {"other", "i0", "tiger", "unsure"}
     assert len(notes) == 4
@@ -171,12 +171,9 @@ def test_models_see_what_people_saw(viewed, tmp_path):
 def test_a_preparation_applies_to_training_and_a_matrix_needs_no_images_named(viewed):
     folder, people = viewed
     matrix = people.query("condition == ''").assign(stimulus="")
-    images = pictures.catalogue(folder)
-    rows = running.answers(
-        Report(""), matrix, [mean_colour], images, pictures.Viewing("negative"), folds=3
-    )
-    assert len(rows) == 24
-    assert score(rows).results.query("metric == 'accuracy'")["value"].item() == 1
+    report = compare(matrix, images=folder, models=[mean_colour], condition="negative", folds=3)
+    assert len(report.tables["model_choices"]) == 24
+    assert report.results.get("mean_colour", "accuracy").value == 1
 
 
 def test_compare_says_what_it_needs(viewed):
@@ -184,7 +181,7 @@ def test_compare_says_what_it_needs(viewed):
     model = people.query("observer == 'p'").assign(observer="gist", kind="model")
     for table, options, message in [
         (people, {}, "no models"),
-        (people, {"models": "gist"}, "--images"),
+        (people, {"models": "gist"}, "`images`"),
         (people, {"models": "gist", "images": folder}, "unknown: inv"),
         (
             people,

@@ -6,7 +6,10 @@ import pytest
 from scipy import stats
 
 from seealike import tables
-from seealike.analysis.statistics import answers, choices, confusion, consistency, items
+from seealike.analysis.choices import coding as answers
+from seealike.analysis.choices import confusion, consistency
+from seealike.analysis.choices.agreement import agreement_table
+from seealike.analysis.statistics import choices
 from tests.analysis.choice_worlds import World, plain_values, shuffled
 
 SIX = World(6, 120, 8).study(1)
@@ -238,15 +241,15 @@ def test_agreement_needs_the_threshold_and_more_than_luck():
         rows([f"p{k}" for k in range(len(said))], "a" * len(said), said, stimulus=name)
         for name, said in votes.items()
     )
-    agreed = items.agreement_table(table).set_index("stimulus").loc[list(votes)]
+    agreed = agreement_table(table, 0.6).set_index("stimulus").loc[list(votes)]
     assert list(agreed["modal_response"]) == ["a", "a", "b", ""]
     assert list(agreed["modal_share"]) == [0.9, 0.6, 0.85, 0.5]
     assert list(agreed["passes_threshold"]) == [True, True, True, False]
     assert list(agreed["passes"]) == [True, False, True, False]
     assert agreed["p_value"]["clear"] == pytest.approx(stats.binomtest(18, 20).pvalue)
-    assert list(items.agreement_table(table, 0.9)["passes"]) == [True, False, False, False]
-    shares = items.agreement_table(
-        table.assign(weight=table["stimulus"].map({"few": 0.2}).fillna(1))
+    assert list(agreement_table(table, 0.9)["passes"]) == [True, False, False, False]
+    shares = agreement_table(
+        table.assign(weight=table["stimulus"].map({"few": 0.2}).fillna(1)), 0.6
     )
     assert shares["raters"].isna().all()
     assert shares["passes"].sum() == 3

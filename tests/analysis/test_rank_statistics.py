@@ -6,11 +6,12 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from seealike.analysis.statistics import rank_concordance as concordance
-from seealike.analysis.statistics.rank_agreement import agreement_table, object_agreement
-from seealike.analysis.statistics.rank_data import Rankings, untied
-from seealike.analysis.statistics.rank_ends import Selection
-from seealike.analysis.statistics.rank_scale import plackett_luce
+from seealike.analysis.agreement import agreement_table
+from seealike.analysis.rankings import concordance
+from seealike.analysis.rankings.agreement import object_agreement
+from seealike.analysis.rankings.coding import Rankings, untied
+from seealike.analysis.rankings.ends import Selection
+from seealike.analysis.rankings.scale import plackett_luce
 from tests.analysis.simulated_rankings import model_rows, simulate
 
 

@@ -9,9 +9,6 @@ from PIL import Image, ImageDraw
 from seealike import tables
 from seealike.analysis.agreement import agreement
 from seealike.analysis.compare import compare
-from seealike.analysis.rankings.boosted import boost
-from seealike.analysis.rankings.panel import Panel
-from seealike.analysis.report.document import Report
 from seealike.errors import InputError
 from tests.analysis.simulated_rankings import model_rows, simulate
 
@@ -74,7 +71,7 @@ def test_the_whole_comparison_finds_the_feature_that_people_used(tmp_path, run, 
     assert value["auc", "bear", "trained_on_target_like", "", "boost"] > 0.7
 
     figures = {
-        "kendall_tau",
+        "verdict",
         "mean_rank",
         "rank_distributions",
         "hit_rate",
@@ -90,11 +87,10 @@ def test_the_whole_comparison_finds_the_feature_that_people_used(tmp_path, run, 
     assert tables.read(out / "model_rankings.csv").groupby("observer").size().eq(60).all()
 
     def boosted_scores():
-        panel = Panel.of(Report(""), table, 0.6, True, images)
         examples = {"bear": sorted(images.glob("bear/[0-9]*"))}
-        return boost(
-            ["boost_color"], panel, examples, sorted(images.glob("pool/spare*")), 0
-        ).scores["boost_color"]
+        negatives = sorted(images.glob("pool/spare*"))
+        options = {"models": "boost_color", "targets": examples, "negatives": negatives}
+        return compare(table, images=images, **options).tables["objects_by_model"]["score"]
 
     first = boosted_scores()
     with monkeypatch.context() as patch:
@@ -132,10 +128,10 @@ def test_what_does_not_fit_is_named(tmp_path):
     draw(tmp_path / "00000.png", np.random.default_rng(0), 1)
     for options, message in [
         ({"threshold": 60}, "such as 0.6"),
-        ({"images": tmp_path}, "lacks 9 of the 10 ranked objects: 00001.png"),
-        ({"models": "gist"}, "--images"),
+        ({"images": tmp_path}, "no picture called 00001.png.* and 4 more, which people ranked"),
+        ({"models": "gist"}, "`images`"),
         ({"models": "gsit"}, "gist"),
-        ({"folds": 5}, "do not apply to rankings: folds"),
+        ({"folds": 5}, "`folds` is not an option for rankings"),
     ]:
         with pytest.raises(InputError, match=message):
             compare(table, **options)

@@ -163,7 +163,7 @@ def _chosen_classes(
 
 def _read_human(path: Path, images: pd.DataFrame, spelling: dict[str, str]) -> pd.DataFrame:
     table = tables.read(path)
-    if tables.task_of(table) != "choices" or not table["kind"].eq("human").any():
+    if "response" not in table or not table["kind"].eq("human").any():
         raise InputError(f"{path} must be a choices table with answers from people.")
     table = table[table["kind"].eq("human")]
     ours = dict(zip(images["path"], images["stimulus"], strict=True))

@@ -1,27 +1,36 @@
 """The battery's report: each test's results, and at the end the paper's Table 2."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from seealike.analysis.battery import plan, published
 from seealike.analysis.battery.ranking import Merits, Ranking
 from seealike.analysis.battery.settings import TITLES
-from seealike.analysis.choices import figures, sections, verdict
-from seealike.analysis.choices.running import approximations
-from seealike.analysis.choices.selection import Selection, plural
-from seealike.analysis.report import style
+from seealike.analysis.choices import figures, sections
+from seealike.analysis.choices.comparison_sections import PUBLISHED
+from seealike.analysis.choices.measures import LIKENESS_METHOD
+from seealike.analysis.choices.models import readout
+from seealike.analysis.findings import Findings
+from seealike.analysis.pipeline import is_one_person, people_of
+from seealike.analysis.report import methods, style
 from seealike.analysis.report.document import Report
-from seealike.analysis.statistics.choices import Scores
+from seealike.analysis.report.headline import Headline
+from seealike.analysis.report.wording import headed, joined
+from seealike.analysis.scoring import Scores
 from seealike.analysis.statistics.results import HUMANS, Estimate
-from seealike.errors import first_few
+from seealike.errors import first_few, plural
 from seealike.stimuli.conditions import ORIGINAL
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from seealike.analysis.battery.running import Battery
 
 CURVES_NAMED = 6
@@ -34,10 +43,13 @@ class Outcome:
     run: plan.Run
     scores: Scores
     confusions: pd.DataFrame
-    selections: list[Selection]
+    findings: Findings
+    with_people: Scores | None
+    """The comparison with people, over all the conditions that they saw."""
+    answers: pd.DataFrame
 
 
-def write(report: Report, battery: "Battery", outcomes: Sequence[Outcome]) -> None:
+def write(report: Report, battery: Battery, outcomes: Sequence[Outcome]) -> None:
     scores = Scores(
         pd.concat([outcome.scores.results for outcome in outcomes], ignore_index=True),
         pd.concat([outcome.scores.tests for outcome in outcomes], ignore_index=True),
@@ -58,7 +70,7 @@ def write(report: Report, battery: "Battery", outcomes: Sequence[Outcome]) -> No
             report.results.add(name, metric, estimate)
     order = sorted(battery.names, key=lambda name: report.results.get(name, "accuracy_rank").value)
 
-    _summarise(report, battery, ranking)
+    _summarise(report, battery, ranking, outcomes)
     _add_data(report, battery, outcomes)
     for test in sorted({view.test for view in views}):
         report.section(f"Test {test}: {plan.TESTS[test]}")
@@ -71,7 +83,7 @@ def write(report: Report, battery: "Battery", outcomes: Sequence[Outcome]) -> No
             for number, outcome in enumerate(outcomes, 1):
                 if outcome.run.main and outcome.run.target in wholes:
                     _add_curve(report, scores.results, outcome.run.target)
-                    _add_likeness(report, outcome, number)
+                    _add_likeness(report, battery, outcome, number)
     report.table("tests", scores.tests[["target", *scores.tests.columns.drop("target")]])
     report.table(
         "confusions", pd.concat(o.confusions.assign(target=o.run.target) for o in outcomes)
@@ -79,28 +91,52 @@ def write(report: Report, battery: "Battery", outcomes: Sequence[Outcome]) -> No
     _add_table_2(report, battery, ranking, outcomes)
 
 
-def _summarise(report: Report, battery: "Battery", ranking: Ranking) -> None:
+def _summarise(
+    report: Report, battery: Battery, ranking: Ranking, outcomes: Sequence[Outcome]
+) -> None:
+    def leaders(metric: str, names: Sequence[str]) -> str:
+        ranks = {name: report.results.get(name, metric) for name in names}
+        top = sorted(ranks, key=lambda name: ranks[name].value)[:3]
+        return "; ".join(f"{report.label(name)}, {ranks[name]:.1f}" for name in top)
+
     images = {path for data in battery.data.values() for path in data.images["path"]}
     report.summary(
         f"{plural(len(battery.names), 'model')} took {_tests(ranking.accuracy)}, on "
-        f"{plural(len(images), 'image')}. " + " ".join(battery.missing)
+        f"{plural(len(images), 'image')}."
     )
-    for metric, lead, merits in (
-        ("accuracy_rank", "The most accurate", ranking.accuracy),
-        ("similarity_rank", "The most like people", ranking.likeness),
-    ):
-        ranks = {name: report.results.get(name, metric) for name in battery.names}
-        top = sorted(ranks, key=lambda name: ranks[name].value)[:3]
-        if merits:
-            leaders = "; ".join(f"{name}, {ranks[name]:.1f}" for name in top)
-            report.summary(f"{lead}, by mean rank over {_tests(merits)}: {leaders}.")
-        else:
-            report.summary("There is no similarity rank, which needs a table of people's answers.")
+    report.summary(
+        f"The best mean ranks in accuracy, over {_tests(ranking.accuracy)}: "
+        f"{leaders('accuracy_rank', battery.names)}."
+    )
+    verdicts = [each.with_people.verdict for each in outcomes if each.with_people is not None]
+    alike = sorted({name for verdict in verdicts if verdict for name in verdict.above_chance})
+    if not ranking.likeness:
+        report.summary("There is no similarity rank, which needs a table of people's answers.")
+    elif alike:
+        report.summary(
+            f"Like people beyond chance in at least one data set: {len(alike)} of "
+            f"{len(battery.names)}. Their best mean ranks in likeness, over "
+            f"{_tests(ranking.likeness)}: {leaders('similarity_rank', alike)}. Each data set's "
+            "section says which models can be told apart."
+        )
+    else:
+        report.summary(
+            "No model is shown to be like people beyond chance, so the similarity rank, over "
+            f"{_tests(ranking.likeness)}, names no winner."
+        )
+    if battery.missing:
+        report.summary(" ".join(battery.missing))
+    report.methods.add("Data", "The models took the tests of Borji & Itti, 2014.")
+    report.methods.add("Models", readout(battery.kind.options.C))
+    report.methods.add("Statistics", methods.MODEL_INTERVALS)
+    if verdicts:
+        report.methods.add("Measures", LIKENESS_METHOD)
+        report.methods.add("Statistics", f"{methods.INTERVALS} {methods.VERDICT}")
 
 
-def _add_data(report: Report, battery: "Battery", outcomes: Sequence[Outcome]) -> None:
+def _add_data(report: Report, battery: Battery, outcomes: Sequence[Outcome]) -> None:
     report.section("Data")
-    for sentence in (*battery.missing, *approximations(battery.models)):
+    for sentence in battery.missing:
         report.note(sentence)
     protocols = {outcome.run.target: str(outcome.run.protocol) for outcome in outcomes}
     rows = [
@@ -116,22 +152,22 @@ def _add_data(report: Report, battery: "Battery", outcomes: Sequence[Outcome]) -
         for name, data in battery.data.items()
     ]
     table = pd.DataFrame(rows).astype({"classes_in_paper": "Int64"})
-    report.table("data", table, "What was run.", shown=sections.headed(table.iloc[:, :-1]))
+    report.table("data", table, "What was run.", shown=headed(table.iloc[:, :-1]))
     for protocol, names in table.groupby("protocol", sort=False)["data_set"]:
         report.text(f"{first_few(names, 20)}: {protocol}.")
+        report.methods.add("Data", f"{joined(list(names), 20)}: {protocol}.")
     if battery.set_aside:
         report.text(
             f"A further {len(battery.set_aside)} images were set aside to learn visual words from. "
             "They are in no test."
         )
     for outcome in outcomes:
-        for remark in (note for selection in outcome.selections for note in selection.notes):
+        for remark in outcome.findings.notes:
             report.note(f"People, {TITLES.get(outcome.run.target, outcome.run.target)}: {remark}")
     named = [
-        selection.tables["mismatches"].assign(target=outcome.run.target)
+        outcome.findings.tables["mismatches"].assign(target=outcome.run.target)
         for outcome in outcomes
-        for selection in outcome.selections
-        if "mismatches" in selection.tables
+        if "mismatches" in outcome.findings.tables
     ]
     if named:
         report.table("mismatches", pd.concat(named))
@@ -159,11 +195,19 @@ def _add_view(report: Report, view: plan.View, models: list[str]) -> None:
     if references:
         caption += " Dashed lines are people's published accuracy, on the paper's images."
     size = (min(style.WIDTH, 2.0 + 2.0 * len(columns)), 0.8 + 0.17 * (len(models) + 1))
-    with report.figure(view.name, caption, size) as figure:
-        for label, axes in figures.dot_panels(figure, columns, one_scale=True).items():
-            axes.xaxis.set_major_formatter(figures.percent)
-            if label in references:
-                axes.axvline(references[label], color=style.PALETTE[1], linestyle="--", linewidth=1)
+    report.plot(view.name, caption, partial(_draw_view, columns, references, report.label), size)
+
+
+def _draw_view(
+    columns: dict[str, dict[str, Estimate]],
+    references: dict[str, float],
+    label: style.Label,
+    figure: Figure,
+) -> None:
+    for title, axes in figures.dot_panels(columns, label, figure, one_scale=True).items():
+        axes.xaxis.set_major_formatter(style.percent)
+        if title in references:
+            axes.axvline(references[title], color=style.PALETTE[1], linestyle="--", linewidth=1)
 
 
 def _add_d_prime(report: Report, results: pd.DataFrame, models: list[str]) -> None:
@@ -174,9 +218,9 @@ def _add_d_prime(report: Report, results: pd.DataFrame, models: list[str]) -> No
     caption = "d′ by distance and rotation."
     if HUMANS in panels:
         caption += " Dashed lines are people."
-    size = (style.WIDTH, 1.5 + 1.15 * figures.grid(len(panels), 5)[0])
-    with report.figure("rotation_d_prime", caption, size) as figure:
-        figures.profiles(figure, rows, "d_prime", panels)
+    size = (style.WIDTH, 1.5 + 1.15 * style.grid(len(panels), 5)[0])
+    draw = partial(figures.profiles, rows, "d_prime", panels, report.label)
+    report.plot("rotation_d_prime", caption, draw, size)
 
 
 def _add_curve(report: Report, results: pd.DataFrame, target: str) -> None:
@@ -189,11 +233,12 @@ def _add_curve(report: Report, results: pd.DataFrame, target: str) -> None:
     caption = f"{TITLES[target]}: accuracy by the number of training images a class."
     if len(order) > CURVES_NAMED:
         caption += " Grey lines are the less accurate models."
-    with report.figure(f"{target}_curve", caption, (5.0, 3.2)) as figure:
-        _draw_curves(figure, rows.set_index("observer").loc[order].reset_index(), order)
+    rows = rows.set_index("observer").loc[order].rename(report.label).reset_index()
+    draw = partial(_draw_curves, rows, [report.label(name) for name in order])
+    report.plot(f"{target}_curve", caption, draw, (5.0, 3.2))
 
 
-def _draw_curves(figure: Figure, rows: pd.DataFrame, order: list[str]) -> None:
+def _draw_curves(rows: pd.DataFrame, order: list[str], figure: Figure) -> None:
     axes, named = figure.subplots(), rows["observer"].isin(order[:CURVES_NAMED])
     for _, line in rows[~named].groupby("observer"):
         axes.plot(line["size"], line["value"], color="#c9ccd2", linewidth=0.7)
@@ -202,30 +247,33 @@ def _draw_curves(figure: Figure, rows: pd.DataFrame, order: list[str]) -> None:
     axes.set_xticks(rows["size"].unique())
 
 
-def _add_likeness(report: Report, outcome: Outcome, number: int) -> None:
-    scores, title = outcome.scores, TITLES.get(outcome.run.target, outcome.run.target)
-    of_models = sections.overall(scores.results).query("observer != @HUMANS")
-    metrics = sections.defined(of_models, list(verdict.LIKENESS))
-    if not metrics:
+def _add_likeness(report: Report, battery: Battery, outcome: Outcome, number: int) -> None:
+    if (scores := outcome.with_people) is None:
         return
-    report.heading(f"{title}: likeness to people")
-    for metric in metrics:
-        report.text(verdict.on_likeness(scores, metric))
-    order = sections.ranked(scores.results, metrics[0])
-    sections.add_overview(report, scores, f"likeness_{number}", metrics, order)
+    report.heading(f"{TITLES.get(outcome.run.target, outcome.run.target)}: likeness to people")
+    headline = Headline(report, battery.kind, scores, is_one_person(people_of(outcome.answers)))
+    report.text(" ".join(headline.paragraphs()))
+    headline.add_figure_and_table(f"verdict_{number}", outcome.answers)
+    order = [HUMANS, *scores.standings["observer"]]
+    if metrics := sections.defined(scores.shared.query("observer != @HUMANS"), PUBLISHED):
+        on = "Measures of likeness for comparison with published work"
+        sections.add_overview(report, scores, f"likeness_{number}", metrics, order, on)
     if "confusion_r" in metrics:
         sections.draw_confusions(report, f"confusions_{number}", outcome.confusions, order)
 
 
 def _add_table_2(
-    report: Report, battery: "Battery", ranking: Ranking, outcomes: Sequence[Outcome]
+    report: Report, battery: Battery, ranking: Ranking, outcomes: Sequence[Outcome]
 ) -> None:
     report.section("Table 2: our figures beside the published ones")
     columns = {target: ("accuracy", target) for target in published.TARGETS}
     columns |= {metric: (metric, "") for metric in ("similarity_rank", "accuracy_rank")}
     paper = published.TABLE_2.reindex(index=battery.names, columns=list(columns))
     paper[list(published.TARGETS)] /= 100
-    table, shown = pd.DataFrame({"model": battery.names}), pd.DataFrame({"Model": battery.names})
+    table, shown = (
+        pd.DataFrame({"model": battery.names}),
+        pd.DataFrame({"Model": map(report.label, battery.names)}),
+    )
     for column, (metric, target) in columns.items():
         ours = [report.results.get(name, metric, target=target) for name in battery.names]
         for suffix, part in {"": "value", "_low": "low", "_high": "high"}.items():
@@ -239,8 +287,10 @@ def _add_table_2(
         shown[title] = [_beside(*pair, unit) for pair in zip(ours, theirs, strict=True)]
     if table["animals"].notna().sum() > 1 and table["animals_published"].notna().sum() > 1:
         caption = "Animal or not: our accuracy, with its 95% interval, against the paper's."
-        with report.figure("against_published", caption, (5.6, 4.6)) as figure:
-            _draw_against_published(figure, table.dropna(subset="animals_published"))
+        both = table.dropna(subset="animals_published").assign(model=shown["Model"])
+        report.plot(
+            "against_published", caption, partial(_draw_against_published, both), (5.6, 4.6)
+        )
     caption = (
         "Accuracy in percent, and mean ranks (1 is best) with 95% intervals. The paper's figures "
         "are in parentheses. The file has every interval."
@@ -273,16 +323,16 @@ def _beside(ours: Estimate, theirs: float, unit: float) -> str:
     )
 
 
-def _draw_against_published(figure: Figure, table: pd.DataFrame) -> None:
+def _draw_against_published(table: pd.DataFrame, figure: Figure) -> None:
     axes, points = figure.subplots(), table[["animals_published", "animals"]].to_numpy()
-    axes.vlines(points[:, 0], table["animals_low"], table["animals_high"], figures.FAINT, lw=0.7)
+    axes.vlines(points[:, 0], table["animals_low"], table["animals_high"], style.FAINT, lw=0.7)
     axes.plot(*points.T, "o")
     axes.axline((points[0, 0],) * 2, slope=1, color=style.MUTED, linewidth=0.8, zorder=0)
     axes.set(xlabel="Accuracy in the paper", ylabel="Our accuracy")
     axes.margins(0.15, 0.06)
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_formatter(figures.percent)
-    figures.label_points(axes, points, list(table["model"]))
+        axis.set_major_formatter(style.percent)
+    style.label_points(axes, points, list(table["model"]))
 
 
 def _tests(merits: Merits) -> str:

@@ -8,7 +8,7 @@ from scipy import special, stats
 
 from seealike.analysis.battery.plan import View
 from seealike.analysis.battery.settings import TITLES
-from seealike.analysis.statistics.choices import Scores
+from seealike.analysis.scoring import Scores
 from seealike.analysis.statistics.results import ALPHA, HUMANS, Estimate, Floats
 
 DRAWS = 2000

@@ -6,13 +6,19 @@ import pandas as pd
 
 from seealike import work
 from seealike.analysis import observers
+from seealike.analysis.appending import note_models
 from seealike.analysis.battery import datasets, page, plan, settings
-from seealike.analysis.choices.selection import matched, usable_trials
+from seealike.analysis.choices import confusion
+from seealike.analysis.choices.kind import ChoicesKind
+from seealike.analysis.findings import Findings
+from seealike.analysis.pipeline import opened
+from seealike.analysis.reading import usable_answers
 from seealike.analysis.report.document import Report
-from seealike.analysis.statistics import choices, confusion
+from seealike.analysis.scoring import Scores, score
 from seealike.errors import InputError
 from seealike.files import StrPath
 from seealike.stimuli.conditions import ORIGINAL
+from seealike.tables.choices import Choices
 
 PERFORMANCE = ["accuracy", "d_prime", "criterion"]
 
@@ -33,9 +39,12 @@ class Battery:
         C: float | None = None,
     ) -> None:
         self.path, self.settings = path, settings.load(path)
-        self.models = self.settings.models if models is None else models
         self.seed = self.settings.seed if seed is None else seed
-        self.names = observers.names(self.models)
+        self.models = observers.resolve(
+            self.settings.models if models is None else models, self.seed
+        )
+        self.names = list(self.models)
+        self.kind = ChoicesKind(Choices(), seed=self.seed, C=C)
         self.missing: list[str] = []
         self.data = self._read_data()
         if not self.data:
@@ -56,13 +65,15 @@ class Battery:
         return observers.estimate_seconds(self.models, jobs, **self._options)
 
     def run(self) -> Report:
-        report = Report("People and models: the five tests")
-        inputs: dict[str, Any] = {"battery": self.path, "vocabulary": self.vocabulary}
+        """Run the tests. The report's `write(folder)` saves it."""
+        findings = Findings(inputs={"battery": self.path, "vocabulary": self.vocabulary})
         for name, data in self.data.items():
-            inputs |= {name: list(data.images["path"]), f"{name}.human": data.human}
-        recorded = self.settings.model_dump() | {"models": self.names, "C": self._options["C"]}
-        report.record(seed=self.seed, settings=recorded, inputs=inputs)
+            findings.inputs |= {name: list(data.images["path"]), f"{name}.human": data.human}
+        findings.settings |= self.settings.model_dump() | {"C": self._options["C"]}
+        note_models(self.models, findings)
         outcomes = [self._outcome(run) for run in work.progress(self.runs, "Battery")]
+        observed = pd.DataFrame({"observer": self.names, "kind": "model"})
+        report = opened("People and models: the five tests", findings, observed, None, self.seed)
         page.write(report, self, outcomes)
         return report
 
@@ -90,22 +101,21 @@ class Battery:
         table = observers.choices(
             self.models, run.images, run.protocol, tests=run.tests, **self._options
         )
-        alone = choices.score(table, self.seed)
-        results, tests, selections = [alone.results], [alone.tests], []
+        table = table.assign(training=str(run.protocol))
+        alone, findings, both = score(self.kind, table), Findings(), None
+        results, tests = [alone.results], [alone.tests]
         if run.human is not None:
-            usable = usable_trials(
-                _in_our_conditions(run.human, run, self.data[run.target].prepare)
-            )
-            shared = table["condition"].isin([run.main, *usable.rows["condition"].unique()])
-            table = pd.concat([usable.rows, table[shared]], ignore_index=True)
-            selections = [usable, matched(table)]
+            people = _in_our_conditions(run.human, run, self.data[run.target].prepare)
+            people = self.kind.prepared(usable_answers(self.kind, people, findings), findings)
+            shared = table["condition"].isin([run.main, *people["condition"].unique()])
+            table = pd.concat([people, table[shared]], ignore_index=True)
             # Models' accuracy is over all their test images; likeness, over those that people saw.
-            both = choices.score(selections[1].rows, self.seed)
+            both = score(self.kind, self.kind.aligned(table, findings))
             results.append(both.results.query("observer == 'humans' or metric not in @PERFORMANCE"))
             tests.append(both.tests.query("first == 'humans' or metric not in @PERFORMANCE"))
-        scores = choices.Scores(_labelled(results, run), _labelled(tests, run))
+        scores = Scores(_labelled(results, run), _labelled(tests, run))
         cells = confusion.long_table(table.query("condition == @run.main"))
-        return page.Outcome(run, scores, cells.query("condition == ''"), selections)
+        return page.Outcome(run, scores, cells.query("condition == ''"), findings, both, table)
 
 
 def _labelled(parts: list[pd.DataFrame], run: plan.Run) -> pd.DataFrame:

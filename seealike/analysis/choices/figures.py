@@ -1,23 +1,29 @@
-"""Figures of choices. Each draws rows of results.csv, or confusion matrices."""
+"""Figures of choices. Each takes numbers that were worked out elsewhere, and last the figure."""
+
+from __future__ import annotations
 
 import math
-import textwrap
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colors, ticker
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
+from seealike.analysis.choices.ordering import natural_order
 from seealike.analysis.report import style
+from seealike.analysis.report.style import Label, short
+from seealike.analysis.scoring import estimates_of
 from seealike.analysis.statistics.results import HUMANS, Estimate
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 TITLES = {
     "accuracy": "Accuracy",
     "d_prime": "d′",
     "criterion": "Criterion",
+    "error_consistency_within": "Error consistency within classes",
     "error_consistency": "Error consistency",
     "error_consistency_max": "Most that accuracies allow",
     "confusion_r": "Confusion r",
@@ -27,75 +33,55 @@ TITLES = {
     "rt_correct_ms": "Right answers",
     "rt_error_ms": "Wrong answers",
 }
-FAINT = "#b9d3e6"
-_LABEL_SIZE = 7.0
-_DISTANCES = ("head", "close", "medium", "far")
-
-
-def estimates_of(rows: pd.DataFrame, by: str = "observer") -> dict[Any, Estimate]:
-    columns = rows[[by, "value", "low", "high", "n"]]
-    return {key: Estimate(*numbers) for key, *numbers in columns.itertuples(index=False)}
-
-
-def short(name: str, most: int = 26) -> str:
-    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-most // 2 :]}"
-
-
-def grid(count: int, most_columns: int) -> tuple[int, int]:
-    """Rows and columns for `count` panels, with the rows evenly filled."""
-    rows = math.ceil(count / most_columns)
-    return rows, math.ceil(count / rows)
-
-
-def percent(share: float, _position: object = None) -> str:
-    return f"{round(100 * share, 1):g}%"
 
 
 def dot_panels(
-    figure: Figure, columns: Mapping[str, dict[str, Estimate]], one_scale: bool = False
+    columns: Mapping[str, dict[str, Estimate]],
+    label: Label,
+    figure: Figure,
+    one_scale: bool = False,
 ) -> dict[str, Axes]:
     """A titled panel for each column, with a line for each observer and people as a grey band."""
     panels = figure.subplots(1, len(columns), sharex=one_scale, sharey=True, squeeze=False)[0]
     for axes, (title, column) in zip(panels, columns.items(), strict=True):
-        style.dot_plot(axes, column)
-        style.mark_people(axes, column.get(HUMANS, Estimate.undefined("")))
-        axes.set_yticks(range(len(column)), [short(name) for name in column])
-        axes.set_title(textwrap.fill(title, 60 // len(columns)), fontsize=8.5)
+        style.dot_plot(axes, column, label)
+        if HUMANS in column:
+            style.mark_people(axes, column[HUMANS])
+        axes.set_title(style.wrapped(title, 60 // len(columns)), fontsize=8.5)
         axes.locator_params(axis="x", nbins=4 if len(columns) < 4 else 3)
         axes.tick_params(axis="x", labelsize=7.5)
+        if title == TITLES["accuracy"]:
+            axes.xaxis.set_major_formatter(style.percent)
     return dict(zip(columns, panels, strict=True))
 
 
-def accuracy_against(axes: Axes, rows: pd.DataFrame, metric: str) -> None:
+def accuracy_against(rows: pd.DataFrame, metric: str, label: Label, figure: Figure) -> None:
     """Each model's accuracy against its likeness to people, whose own values are grey bands."""
+    axes = figure.subplots()
     across, up = (estimates_of(rows[rows["metric"].eq(m)]) for m in ("accuracy", metric))
     models = [name for name in up if name != HUMANS and up[name].defined]
-    (x, x_reach), (y, y_reach) = (
+    (x, x_bars), (y, y_bars) = (
         style.error_bars([side[name] for name in models]) for side in (across, up)
     )
-    bars = {"ecolor": FAINT, "elinewidth": 0.7}
-    axes.errorbar(x, y, y_reach, x_reach, fmt="o", color=style.PALETTE[0], **bars)  # type: ignore[arg-type]
-    band: dict[str, Any] = {"color": style.MUTED, "alpha": 0.18, "linewidth": 0, "zorder": 0}
-    for people, line, span in (
-        (across[HUMANS], axes.axvline, axes.axvspan),
-        (up[HUMANS], axes.axhline, axes.axhspan),
-    ):
-        if people.defined:
-            line(people.value, color=style.MUTED, linewidth=0.8, zorder=0)
-        if not math.isnan(people.low):
-            span(people.low, people.high, **band)
-    place = across[HUMANS].value
-    axes.text(place, 1, "people", transform=axes.get_xaxis_transform(), ha="center", va="bottom")
-    if up[HUMANS].defined:
-        where = axes.get_yaxis_transform()
-        axes.text(0.01, up[HUMANS].value, "human ceiling", transform=where, va="bottom")
+    axes.errorbar(x, y, y_bars, x_bars, fmt="o", ecolor=style.FAINT, elinewidth=0.7)
+    axes.axhline(0, **style.DASHED)
+    style.mark_people(axes, across[HUMANS])
+    top, side = axes.get_xaxis_transform(), axes.get_yaxis_transform()
+    axes.text(across[HUMANS].value, 1.01, label(HUMANS), transform=top, ha="center", va="bottom")
+    if (people := up[HUMANS]).defined:
+        axes.axhline(people.value, color=style.MUTED, linewidth=0.8, zorder=0)
+        axes.text(0.01, people.value, "Agreement between people", transform=side, va="bottom")
+    if not math.isnan(people.low):
+        axes.axhspan(people.low, people.high, **style.BAND)
     axes.set(xlabel="Accuracy", ylabel=TITLES[metric])
     axes.margins(0.08)
-    _percentages(axes.xaxis, "accuracy")
-    label_points(axes, np.c_[x, y], [short(name) for name in models])
+    axes.xaxis.set_major_formatter(style.percent)
+    style.label_points(axes, np.c_[x, y], [short(label(name)) for name in models])
 
 
-def profiles(figure: Figure, rows: pd.DataFrame, metric: str, observers: Sequence[str]) -> None:
+def profiles(
+    rows: pd.DataFrame, metric: str, observers: Sequence[str], label: Label, figure: Figure
+) -> None:
     """A panel for each observer, across groups or conditions, with people behind each model."""
     rows = rows[rows["metric"].eq(metric)]
     groups, conditions = (rows[key][rows[key].ne("")].nunique() for key in ("group", "condition"))
@@ -105,7 +91,7 @@ def profiles(figure: Figure, rows: pd.DataFrame, metric: str, observers: Sequenc
     places = sorted(rows[across].unique(), key=natural_order)
     rows = rows.assign(place=rows[across].map({name: i for i, name in enumerate(places)}))
     levels = sorted(rows[lines].unique(), key=natural_order)
-    panels = _panels(figure, len(observers), 5)
+    panels = style.panels(figure, len(observers), 5)
     for axes, name in zip(panels, observers, strict=True):
         for number, level in enumerate(levels):
             line = rows[rows[lines].eq(level)].sort_values("place")
@@ -116,26 +102,29 @@ def profiles(figure: Figure, rows: pd.DataFrame, metric: str, observers: Sequenc
                 faint = colour if several else style.MUTED
                 axes.plot(people["place"], people["value"], "--", color=faint, linewidth=0.8)
             _line(axes, own, "place", color=colour, label=level, markersize=3, linewidth=1)
-        axes.set_title(short(name, 20), fontsize=8)
+        axes.set_title(short(label(name), 20), fontsize=8)
         slanted = sum(map(len, places)) > 55 / min(len(observers), 5)
         labels = [short(place, 16) for place in places]
-        axes.set_xticks(range(len(places)), labels, rotation=90 * slanted, fontsize=7.5)
+        axes.set_xticks(range(len(places)), labels, rotation=90 if slanted else 0, fontsize=7.5)
         axes.set_xlim(-0.4, len(places) - 0.6)
         axes.grid(axis="y")
-        _percentages(axes.yaxis, metric)
+        if metric == "accuracy":
+            axes.yaxis.set_major_formatter(style.percent)
     figure.supylabel(TITLES[metric], fontsize=8.5)
     if several:
         handles: Any = panels[-1].containers
         figure.legend(handles, levels, loc="outside lower center", ncols=min(len(levels), 4))
 
 
-def confusions(figure: Figure, matrices: Mapping[str, pd.DataFrame], most_columns: int) -> None:
+def confusions(matrices: Mapping[str, pd.DataFrame], most_columns: int, figure: Figure) -> None:
     """Matrices with the same rows and columns. A root scale keeps rare confusions visible."""
-    panels = _panels(figure, len(matrices), most_columns)
-    inches = figure.get_figwidth() * 0.75 / grid(len(matrices), most_columns)[1]
+    from matplotlib.colors import PowerNorm
+
+    panels = style.panels(figure, len(matrices), most_columns)
+    inches = figure.get_figwidth() * 0.75 / style.grid(len(matrices), most_columns)[1]
     for axes, (name, matrix) in zip(panels, matrices.items(), strict=True):
         shares = matrix.to_numpy()
-        picture = axes.imshow(shares, norm=colors.PowerNorm(0.5, 0, 1), interpolation="none")
+        picture = axes.imshow(shares, norm=PowerNorm(0.5, 0, 1), interpolation="none")
         axes.set_title(short(name, round(inches * 16)), fontsize=7.5)
         points = min(72 * inches / shares.shape[1], 24)
         for axis, labels in ((axes.xaxis, matrix.columns), (axes.yaxis, matrix.index)):
@@ -151,22 +140,46 @@ def confusions(figure: Figure, matrices: Mapping[str, pd.DataFrame], most_column
                 axes.text(column, row, text, ha="center", va="center", color=ink, fontsize=7)
     figure.supxlabel("Response", fontsize=8.5)
     figure.supylabel("True class", fontsize=8.5)
-    scale: dict[str, Any] = {"ticks": [0, 0.05, 0.25, 0.5, 1], "format": ticker.PercentFormatter(1)}
-    figure.colorbar(picture, ax=panels, shrink=min(1.5 / figure.get_figheight(), 0.7), **scale)
+    shrink, ticks = min(1.5 / figure.get_figheight(), 0.7), [0, 0.05, 0.25, 0.5, 1]
+    scale = figure.colorbar(picture, ax=panels, shrink=shrink)
+    scale.set_ticks(ticks, labels=[style.percent(tick) for tick in ticks])
 
 
-def curves(axes: Axes, rows: pd.DataFrame, across: str, lines: str) -> Axes:
+def curves(axes: Axes, rows: pd.DataFrame, across: str, lines: str) -> None:
     """Accuracy against a number, with a line for each value of the column `lines`."""
-    for name, line in rows.groupby(lines, sort=False):
-        _line(axes, line, across, label=short(str(name)))
+    for _, line in rows.groupby(lines, sort=False):
+        _line(axes, line, across)
     if rows[lines].nunique() > 1:
         axes.legend(axes.containers, [short(name) for name in rows[lines].unique()])
     axes.grid(axis="y")
-    _percentages(axes.yaxis, "accuracy")
-    return axes
+    axes.set_ylabel("Accuracy")
+    axes.yaxis.set_major_formatter(style.percent)
 
 
-def response_times(axes: Axes, times: "pd.Series[float]", right: "pd.Series[bool]") -> None:
+def exposure_curves(rows: pd.DataFrame, figure: Figure) -> None:
+    conditions = sorted(set(rows["condition"]) - {""} or {""}, key=natural_order)
+    axes = figure.subplots()
+    rows = rows.set_index("condition").loc[conditions[: len(style.PALETTE)]].reset_index()
+    curves(axes, rows, "exposure_ms", "condition")
+    axes.set_xlabel("Exposure (ms)")
+
+
+def thresholds(agreed: pd.DataFrame, threshold: float, figure: Figure) -> None:
+    axes, levels = figure.subplots(), np.linspace(0, 1, 201)
+    right = agreed["modal_response"].eq(agreed["truth"])
+    mistaken = ~right & agreed["modal_response"].ne("")
+    for label, rows in {"On the right answer": right, "On a wrong answer": mistaken}.items():
+        shares = np.sort(agreed["modal_share"][rows])
+        reaching = len(shares) - np.searchsorted(shares, levels - 1e-9)
+        axes.step(100 * levels, reaching, label=label, clip_on=False)
+    axes.axvline(100 * threshold, color=style.MUTED, linewidth=0.8)
+    axes.set(xlabel="Threshold (%)", ylabel="Pictures", xlim=(0, 100), ylim=(0, None))
+    axes.legend()
+
+
+def response_times(answers: pd.DataFrame, figure: Figure) -> None:
+    axes, times = figure.subplots(), answers["rt_ms"]
+    right = answers["response"].eq(answers["truth"])
     edges = np.histogram_bin_edges(np.r_[min(times.min(), 0), times.quantile(0.99)], 50)
     for label, rows in {"Right": right, "Wrong": ~right}.items():
         axes.stairs(np.histogram(times[rows], edges)[0], edges, label=label, fill=True, alpha=0.6)
@@ -174,63 +187,6 @@ def response_times(axes: Axes, times: "pd.Series[float]", right: "pd.Series[bool
     axes.legend()
 
 
-def natural_order(name: str) -> list[tuple[str, float]]:
-    """A sort key with the original first, 90 before 180, and animals from near to far."""
-    if name in _DISTANCES:
-        return [("", _DISTANCES.index(name))]
-    head = name.rstrip("0123456789.")
-    tail = name[len(head) :]
-    number = float(tail) if tail.count(".") < 2 and tail.strip(".") else 0
-    return [] if name == "original" else [(head, number)]
-
-
 def _line(axes: Axes, rows: pd.DataFrame, across: str, **look: Any) -> None:
-    values, reach = style.error_bars(list(estimates_of(rows, across).values()))
-    axes.errorbar(rows[across], values, reach, fmt="o-", elinewidth=0.7, **look)
-
-
-def _panels(figure: Figure, count: int, most_columns: int) -> list[Axes]:
-    rows, columns = grid(count, most_columns)
-    panels = list(figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).flat)
-    for place in range(count, len(panels)):
-        panels[place].remove()
-        panels[place - columns].tick_params(labelbottom=True)
-    return panels[:count]
-
-
-def _percentages(axis: Any, metric: str) -> None:
-    if metric == "accuracy":
-        axis.set_major_formatter(percent)
-
-
-def label_points(axes: Axes, points: np.ndarray, labels: Sequence[str]) -> None:
-    """Put each label in the nearest place that covers no point and no other label."""
-    figure = axes.get_figure(root=True)
-    assert figure is not None
-    frame = (figure.get_size_inches() - 0.65) * 72
-    axes.autoscale_view()
-    spots = (axes.transScale + axes.transLimits).transform(points) * frame
-    taken = [(*spot, 6.0, 6.0) for spot in spots]  # Centre, width and height, in points.
-    turns = np.radians([0, 180, 90, 270, 45, 135, 315, 225, 68, 112, 248, 292])
-    for index in np.argsort(-points[:, 1]):
-        size = np.array([0.58 * len(labels[index]), 1.15]) * _LABEL_SIZE
-        ways = np.c_[np.cos(turns), np.sin(turns)]
-        reach = ways / np.abs(ways).max(axis=1, keepdims=True) * size / 2
-        offsets = np.concatenate([reach + ways * gap for gap in (4, 12, 22, 34, 48, 64)])
-        centres, boxes = spots[index] + offsets, np.array(taken)
-        overlap = (size + boxes[:, 2:]) / 2 - np.abs(centres[:, None] - boxes[:, :2])
-        outside = (np.abs(centres - frame / 2) + size / 2 > frame / 2).any(axis=1)
-        best = np.argmin(overlap.clip(0).prod(axis=2).sum(axis=1) + 1000 * outside)
-        taken.append((*centres[best], *size))
-        leader = {"arrowstyle": "-", "linewidth": 0.4, "color": style.MUTED, "shrinkA": 0}
-        axes.annotate(
-            labels[index],
-            points[index],
-            offsets[best],
-            textcoords="offset points",
-            fontsize=_LABEL_SIZE,
-            ha="center",
-            va="center",
-            bbox={"pad": 0, "visible": False},
-            arrowprops=leader if best >= len(turns) else None,
-        )
+    values, bars = style.error_bars(list(estimates_of(rows, across).values()))
+    axes.errorbar(rows[across], values, bars, fmt="o-", elinewidth=0.7, **look)

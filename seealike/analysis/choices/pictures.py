@@ -1,18 +1,19 @@
 """Finding the files behind a table's stimuli, and what was done to them."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
-from seealike.analysis.statistics.items import ITEM
-from seealike.errors import InputError, first_few
+from seealike.analysis.choices.items import ITEM
+from seealike.errors import InputError, first_few, option
 from seealike.files import StrPath
 from seealike.stimuli import conditions
 from seealike.stimuli.decoding import Pixels
-from seealike.stimuli.sets import endings, find_images, read_image_set
+from seealike.stimuli.matching import match
+from seealike.stimuli.sets import find_images, read_image_set
 
 
 def catalogue(images: StrPath) -> pd.DataFrame:
@@ -25,28 +26,9 @@ def catalogue(images: StrPath) -> pd.DataFrame:
 
 
 def locate(stimuli: Iterable[str], images: pd.DataFrame) -> dict[str, Path]:
-    """The file of each stimulus that has exactly one.
-
-    Other tools name an image by a longer or shorter path than ours, so the longest matching end of
-    the path decides, in any letter case.
-    """
-    exact = dict(zip(images["stimulus"], images["path"], strict=True))
-    by_ending = defaultdict(list)
-    for name, path in exact.items():
-        for ending in endings(name):
-            by_ending[ending].append(path)
-    whole = {endings(name)[0] for name in exact}
-    found = {}
-    for name in stimuli:
-        if name in exact:
-            found[name] = exact[name]
-            continue
-        # One path must be the end of the other: cat/1.jpg is not dog/1.jpg.
-        own, *shorter = endings(name)
-        paths = by_ending.get(own) or next((by_ending[e] for e in shorter if e in whole), [])
-        if len(paths) == 1:
-            found[name] = paths[0]
-    return found
+    """The file of each stimulus that has exactly one."""
+    paths = dict(zip(images["stimulus"], images["path"], strict=True))
+    return {name: paths[file] for name, file in match(stimuli, paths).found.items()}
 
 
 @dataclass(frozen=True)
@@ -66,7 +48,8 @@ class Viewing:
 
         The transform is missing where a condition's meaning is unknown.
         """
-        items = people[people["stimulus"].ne("")].drop_duplicates(ITEM)[[*ITEM, "group"]]
+        items = people[people["stimulus"].ne("")].drop_duplicates(ITEM)
+        items = items.filter([*ITEM, "group", "object"])
         files = locate(items["stimulus"].unique(), images)
         items = items[items["stimulus"].isin(files)].sort_values(ITEM, ignore_index=True)
         sources = items["stimulus"].map(files)
@@ -92,18 +75,19 @@ def require_known_conditions(items: pd.DataFrame) -> None:
         raise InputError(
             "Models must see what people saw, but these conditions are unknown: "
             f"{first_few(unknown)}. "
-            f"Say what each one means, as in --means '{unknown[-1]}=rotate90', or "
-            f"--means '{unknown[-1]}=original' if the files already show it."
+            "Say what each one means, as in "
+            f"{option('meanings', {unknown[-1]: 'rotate90'})}, or "
+            f"{option('meanings', {unknown[-1]: 'original'})} if the files already show it."
         )
 
 
-def as_seen(items: pd.DataFrame | None, wanted: pd.DataFrame) -> list[Pixels | None]:
-    """The picture of each wanted row, or None where there is no file."""
+def as_seen(items: pd.DataFrame | None, wanted: pd.DataFrame) -> list[Callable[[], Pixels] | None]:
+    """What makes the picture of each wanted row, or None where there is no file."""
     if items is None:
         return [None] * len(wanted)
     rows = wanted[ITEM].merge(items, how="left", on=ITEM)
     return [
-        conditions.apply(transform, path) if isinstance(path, Path) else None
+        partial(conditions.apply, transform, path) if isinstance(path, Path) else None
         for path, transform in zip(rows["path"], rows["transform"].fillna(""), strict=True)
     ]
 

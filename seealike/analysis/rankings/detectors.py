@@ -1,131 +1,98 @@
-"""The sections that treat models as detectors of the target: the paper's figures 8 and 9."""
+"""Models as detectors of the target: the numbers of the paper's figures 8 and 9."""
 
 import itertools
-from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import pandas as pd
 
-from seealike.analysis.rankings import figures
-from seealike.analysis.rankings.boosted import ON_LOOKALIKES, ON_RANDOM, ON_TARGETS, Boosted
+from seealike.analysis.findings import Findings
+from seealike.analysis.rankings.agreement import ENDS, agreement_levels, object_agreement
+from seealike.analysis.rankings.coding import Integers, Mask
 from seealike.analysis.rankings.ends import NONE_PASS
-from seealike.analysis.rankings.panel import Panel
-from seealike.analysis.report import style
-from seealike.analysis.report.document import Report
-from seealike.analysis.statistics import detection, rank_agreement
-from seealike.analysis.statistics.rank_agreement import ENDS
+from seealike.analysis.rankings.raters import Raters
+from seealike.analysis.statistics import detection
 from seealike.analysis.statistics.results import COLUMNS, Estimate, Floats, share_estimate
 
 ACCEPTED = 0.2
-_METRICS = ["eer_accuracy", "auc"]
-_TRAINED_ON = {
-    ON_TARGETS: ("targets", style.PALETTE[0]),
-    ON_LOOKALIKES: ("target-like objects", style.PALETTE[1]),
-    ON_RANDOM: ("random objects", style.MUTED),
+ON_TARGETS, ON_LOOKALIKES, ON_RANDOM = "", "trained_on_target_like", "trained_on_random"
+TRAINED_ON = {
+    ON_TARGETS: "targets",
+    ON_LOOKALIKES: "target-like objects",
+    ON_RANDOM: "random objects",
 }
 
 
-def add_false_positives(
-    report: Report, panel: Panel, standings: Mapping[str, Floats], featured: str
+@dataclass(frozen=True)
+class Detector:
+    """Scores for real targets and for negatives that the model was not trained on."""
+
+    truth: Mask
+    scores: Floats
+    groups: Integers
+
+
+@dataclass
+class Trained:
+    """What is known of models beyond their ranks."""
+
+    scores: dict[str, Floats] = field(default_factory=dict)
+    """By model, a decision value for each row of the agreement table."""
+    places: dict[str, Floats] = field(default_factory=dict)
+    """The same, without ties."""
+    examples: dict[str, list[Path]] = field(default_factory=dict)
+    detectors: dict[tuple[str, str, str], Detector | str] = field(default_factory=dict)
+    """By target, boosted model and what it was trained on: a detector, or why there is none."""
+    votes: dict[str, dict[str, float]] = field(default_factory=dict)
+    """By target, the share of boost's vote that each kind of feature carries."""
+
+
+def describe(raters: Raters, trained: Trained, seed: int, findings: Findings) -> None:
+    if trained.places:
+        _describe_false_positives(raters, trained.places, findings)
+    if trained.detectors:
+        _describe_detection(trained, seed, findings)
+    if trained.votes:
+        votes = [{"target": target, **shares} for target, shares in trained.votes.items()]
+        findings.tables["feature_votes"] = pd.DataFrame(votes)
+
+
+def _describe_false_positives(
+    raters: Raters, places: dict[str, Floats], findings: Findings
 ) -> None:
-    levels = rank_agreement.agreement_levels(panel.threshold)
     likeness = {
-        level: rank_agreement.object_agreement(panel.people, level, panel.exact_test)[
-            "likeness"
-        ].to_numpy()
-        for level in levels
+        level: object_agreement(raters.people, level, raters.exact_test)["likeness"].to_numpy()
+        for level in agreement_levels(raters.threshold)
     }
-    rates: dict[tuple[str, str, str, float], Estimate] = {}
-    for name, target in itertools.product(standings, panel.targets):
-        own = panel.objects["target"].eq(target).to_numpy()
-        accepted = standings[name][own] > detection.threshold_at(standings[name][own], ACCEPTED)
-        for end, level in itertools.product(ENDS, levels):
+    rows = []
+    for name, target in itertools.product(places, raters.targets):
+        own = raters.objects["target"].eq(target).to_numpy()
+        accepted = places[name][own] > detection.threshold_at(places[name][own], ACCEPTED)
+        for end, level in itertools.product(ENDS, likeness):
             taken = accepted[likeness[level][own] == end]
-            rate = (
-                share_estimate(float(taken.mean()), len(taken))
-                if len(taken)
-                else Estimate.undefined(NONE_PASS)
-            )
-            rates[name, target, end, level] = rate
-            if level == panel.threshold:
-                report.results.add(name, "false_positive_rate", rate, target=target, group=end)
-    rows = [(*key, rate.value, rate.low, rate.high, rate.n) for key, rate in rates.items()]
+            rate = Estimate.undefined(NONE_PASS)
+            if len(taken):
+                rate = share_estimate(float(taken.mean()), len(taken))
+            rows.append((name, target, end, level, rate.value, rate.low, rate.high, rate.n))
+            if level == raters.threshold:
+                findings.results.add(name, "false_positive_rate", rate, target=target, group=end)
     columns = ["observer", "target", "group", "agreement", "rate", "low", "high", "n"]
-    report.table("false_positives", pd.DataFrame(rows, columns=columns))
-
-    report.section("False positives")
-    caption = (
-        f"With its threshold lowered until it takes {ACCEPTED:.0%} of the ranked objects for the "
-        f"target, how often {featured} takes those that people find least and most target-like "
-        "(the paper's figure 8). false_positives.csv has every model."
-    )
-    with figures.panels(report, "false_positives", caption, panel.targets) as grid:
-        for axes, target in zip(grid, panel.targets, strict=True):
-            lines = {end: [rates[featured, target, end, level] for level in levels] for end in ENDS}
-            figures.false_positive_lines(axes, levels, lines, ACCEPTED)
+    findings.tables["false_positives"] = pd.DataFrame(rows, columns=columns)
 
 
-def add_detection(report: Report, panel: Panel, boosted: Boosted, seed: int) -> None:
-    """How well the boosted models find real targets, having learned from targets or lookalikes."""
-    if not boosted.detectors:
-        return
-    lead = next(iter(boosted.detectors))[1]
-    rows, shown, curves = [], [], {}
-    for (target, name, way), found in boosted.detectors.items():
-        where = {"target": target, "condition": way}
+def _describe_detection(trained: Trained, seed: int, findings: Findings) -> None:
+    lead = next(iter(trained.detectors))[1]
+    rows, curves = [], []
+    for (target, name, way), found in trained.detectors.items():
         if isinstance(found, str):
-            summary = pd.DataFrame({"metric": _METRICS, "reason": found})
+            summary = pd.DataFrame({"metric": ["eer_accuracy", "auc"], "reason": found})
         else:
             summary = detection.summary(found.truth, found.scores, found.groups, seed)
             if name == lead:
-                curves[target, way] = detection.roc(found.truth, found.scores, found.groups, seed)
-        rows.append(summary.assign(observer=name, **where))
-        report.results.extend(rows[-1])
-        scores = (report.results.get(name, metric, **where) for metric in _METRICS)
-        shown.append((target, name, _TRAINED_ON[way][0], *scores))
-
-    report.section("Learning from target-like objects")
-    report.text(
-        f"Can {lead} find real targets without having seen one? It is trained again, on the "
-        "objects that people ranked most target-like against other ranked objects, and tested on "
-        "the real examples and the negatives. Training on real targets is cross-validated on the "
-        "same pictures. As a control, it is also trained on as many objects drawn at random. That "
-        "alone can beat the diagonal, where targets resemble many objects, so only a lead over "
-        "the control is owed to people's rankings."
-    )
+                curve = detection.roc(found.truth, found.scores, found.groups, seed)
+                curves.append(curve.assign(target=target, trained_on=TRAINED_ON[way]))
+        rows.append(summary.assign(observer=name, target=target, condition=way))
+        findings.results.extend(rows[-1])
+    findings.tables["detection"] = pd.concat(rows).reindex(columns=COLUMNS).drop(columns="group")
     if curves:
-        _draw_curves(report, panel, lead, curves)
-    report.table(
-        "detection",
-        pd.concat(rows).reindex(columns=COLUMNS).drop(columns="group"),
-        "Finding real targets among negatives, on pictures that were not trained on.",
-        shown=pd.DataFrame(
-            shown, columns=["target", "model", "trained on", "equal-error accuracy", "AUC"]
-        ),
-    )
-    votes = [
-        {"target": target, **shares}
-        for (target, name), shares in boosted.votes.items()
-        if name == "boost"
-    ]
-    if votes:
-        caption = "The share of boost's vote that each kind of feature carries."
-        report.table("feature_votes", pd.DataFrame(votes), caption)
-
-
-def _draw_curves(
-    report: Report, panel: Panel, model: str, curves: Mapping[tuple[str, str], pd.DataFrame]
-) -> None:
-    rows = [
-        curve.assign(target=target, trained_on=_TRAINED_ON[way][0])
-        for (target, way), curve in curves.items()
-    ]
-    report.table("roc", pd.concat(rows, ignore_index=True))
-    caption = f"ROC curves of {model} on real targets, with 95% bands (the paper's figure 9)."
-    with figures.panels(
-        report, "roc", caption, panel.targets, height=3.1, legend_title="Trained on"
-    ) as grid:
-        for axes, target in zip(grid, panel.targets, strict=True):
-            for way, (label, colour) in _TRAINED_ON.items():
-                if (target, way) in curves:
-                    figures.roc_curve(axes, curves[target, way], label.capitalize(), colour)
-            figures.roc_frame(axes)
+        findings.tables["roc"] = pd.concat(curves, ignore_index=True)

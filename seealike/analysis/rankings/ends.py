@@ -1,151 +1,142 @@
-"""The sections on the most and least target-like objects: the paper's figures 3 to 5."""
+"""How observers rank the objects that people put at either end (the paper's figures 3 to 5)."""
 
 import itertools
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from seealike.analysis.rankings import figures
-from seealike.analysis.rankings.paired import Differences
-from seealike.analysis.rankings.panel import Panel
-from seealike.analysis.report.document import Report
-from seealike.analysis.statistics.rank_agreement import ENDS
-from seealike.analysis.statistics.rank_data import Integers
-from seealike.analysis.statistics.rank_ends import Selection
-from seealike.analysis.statistics.results import HUMANS
+from seealike.analysis.findings import Findings
+from seealike.analysis.rankings.agreement import ENDS, reaches
+from seealike.analysis.rankings.coding import Integers, Mask, Rankings
+from seealike.analysis.rankings.means import Mean
+from seealike.analysis.rankings.raters import Raters
+from seealike.analysis.statistics.results import HUMANS, Floats, holm
 
+SPLITS = 20
 NONE_PASS = "no object at this end passes the agreement rule"
-_WAYS = {"": "all raters", "_held_out": "held-out raters"}
-"""How the objects were chosen, by the ending of a metric's name."""
+WAYS = {"": "all raters", "_held_out": "held-out raters"}
+"""Whose ranks are scored, by the ending of a metric's name."""
 
 
-def add_ends(
-    report: Report, panel: Panel, ranks: Mapping[str, Integers], featured: str, seed: int
-) -> None:
+@dataclass(frozen=True)
+class Selection:
+    """The objects at one end, as weights on people's ranks: rankings x slots."""
+
+    people: Rankings
+    end: str
+    weights: Floats
+    held_out: bool = False
+
+    @classmethod
+    def by_everyone(cls, people: Rankings, objects: pd.DataFrame, end: str) -> "Selection":
+        """The paper's way, from `object_agreement`. It scores the very ranks that it chose by."""
+        weight = objects["likeness"].eq(end) / objects["rankings"]
+        return cls(people, end, weight.to_numpy()[people.shown] * (people.ranks > 0))
+
+    @classmethod
+    def by_halves(
+        cls, people: Rankings, threshold: float, end: str, rng: np.random.Generator
+    ) -> "Selection":
+        """Half of the participants choose the objects, and only the rest's ranks get weight.
+
+        Each half takes both roles, in several random splits. The bare threshold decides, since
+        an object chosen by luck cannot flatter raters who had no part in choosing it.
+        """
+        at_end = people.ranks == _end_rank(people, end)
+        weights = np.zeros(people.ranks.shape)
+        for _ in range(SPLITS):
+            first = _half(people, rng)[:, None]
+            halves = [(half, people.object_totals(half)) for half in (first, ~first)]
+            for (choosing, choosers), (scoring, scorers) in (halves, halves[::-1]):
+                votes = people.object_totals(at_end & choosing)
+                chosen = reaches(votes / np.maximum(choosers, 1), threshold)
+                weights += (chosen / np.maximum(scorers, 1))[people.shown] * scoring
+        return cls(people, end, weights * (people.ranks > 0), held_out=True)
+
+    def within(self, target: str, model: Integers | None = None) -> "Selection":
+        """Only one target's trials, and only those that `model` ranked."""
+        kept = self.people.of_target(target) & (self._ranks(model)[:, 0] > 0)
+        return replace(self, weights=self.weights * kept[:, None])
+
+    @cached_property
+    def count(self) -> int:
+        """The number of objects."""
+        return int(np.count_nonzero(self.people.object_totals(self.weights)))
+
+    def mean_rank(self, model: Integers | None = None) -> Mean:
+        """People's mean rank for these objects, or that of a model (trials x slots)."""
+        return self._mean(self._ranks(model), model)
+
+    def share_at(self, rank: int | None, model: Integers | None = None) -> Mean:
+        """The share of these objects given `rank`; by default that of their end: the hit rate."""
+        hits = self._ranks(model) == (rank or _end_rank(self.people, self.end))
+        return self._mean(hits, model)
+
+    def _mean(self, scores: Integers | Mask, model: Integers | None) -> Mean:
+        mean = Mean.of(self.people, scores, self.weights, by_people=model is None)
+        return replace(mean, echo=self.people.say_in_consensus) if self.held_out else mean
+
+    def _ranks(self, model: Integers | None) -> Integers:
+        return self.people.ranks if model is None else model[self.people.trial]
+
+
+def describe(raters: Raters, ranks: Mapping[str, Integers], seed: int, findings: Findings) -> None:
+    """Each observer's mean rank, hit rate and rank distribution, and tests of the mean ranks."""
     observers: dict[str, Integers | None] = {HUMANS: None, **ranks}
     selections = {}
     for end in ENDS:
-        selections["", end] = Selection.by_everyone(panel.people, panel.objects, end)
+        selections["", end] = Selection.by_everyone(raters.people, raters.objects, end)
         rng = np.random.default_rng(seed)
-        selections["_held_out", end] = Selection.by_halves(panel.people, panel.threshold, end, rng)
-    tests = _estimate(report, panel, observers, selections)
-
-    report.section("Mean ranks")
-    report.text(
-        "Zhang, Samaras and Zelinsky (2008), “the paper” below, take the objects at either end on "
-        f"whose rank {panel.rule}. They ask how each observer "
-        "ranks them. That flatters people, who are scored on the very ranks that chose the "
-        "objects. "
-        "So the right-hand panels let half of the raters choose, by the threshold alone, and score "
-        "the other half. Compare people with models there."
-    )
-    caption = (
-        "Mean rank of the objects that people find least and most like the target (the paper's "
-        "figure 3)."
-    )
-    _draw(report, panel, list(observers), "mean_rank", caption)
-    tests.add_table(
-        report,
-        "mean_rank_tests",
-        "Differences in mean rank, with Holm's correction within each target and scoring. Shown: "
-        f"people and {featured}.",
-        lambda rows: rows["target"].ne("") & rows["observer"].isin([HUMANS, featured]),
-    )
-    _add_distributions(report, panel, observers, selections, featured)
-
-    report.section("Hits, by model and feature")
-    caption = (
-        "How often the least target-like objects get the bottom rank, and the most target-like the "
-        "top one (the paper's figure 5)."
-    )
-    if "boost" in ranks:
-        caption += " boost uses colour, texture and shape together; each of its variants uses one."
-    _draw(report, panel, list(observers), "hit_rate", caption)
-
-
-def _estimate(
-    report: Report,
-    panel: Panel,
-    observers: Mapping[str, Integers | None],
-    selections: Mapping[tuple[str, str], Selection],
-) -> Differences:
-    tests = Differences(family=["target", "scored_on"])
-    for target, way, (name, model) in itertools.product(panel.scopes, _WAYS, observers.items()):
+        selections["_held_out", end] = Selection.by_halves(
+            raters.people, raters.threshold, end, rng
+        )
+    tests, shares = [], []
+    for target, way, (name, model) in itertools.product(raters.scopes, WAYS, observers.items()):
         chosen = {end: selections[way, end].within(target, model) for end in ENDS}
         means = {end: own.mean_rank(model) for end, own in chosen.items()}
-        labels = {"target": target, "scored_on": _WAYS[way], "observer": name}
-        tests.add(means["most"] - means["least"], **labels, contrast="most − least")
+        contrasts = {"most − least": means["most"] - means["least"]}
         for end, own in chosen.items():
             reason = (
                 NONE_PASS
                 if own.count or not way
                 else "no object is chosen by one half of the raters and ranked by the other"
             )
-            mean_rank = means[end].bounded_estimate(reason, own.count, 1, panel.top_rank)
+            mean_rank = means[end].bounded_estimate(reason, own.count, 1, raters.top_rank)
             hit_rate = own.share_at(None, model).bounded_estimate(reason, own.count)
-            report.results.add(name, f"mean_rank{way}", mean_rank, target=target, group=end)
-            report.results.add(name, f"hit_rate{way}", hit_rate, target=target, group=end)
+            findings.results.add(name, f"mean_rank{way}", mean_rank, target=target, group=end)
+            findings.results.add(name, f"hit_rate{way}", hit_rate, target=target, group=end)
             if model is not None:
-                tests.add(means[end] - own.mean_rank(), **labels, contrast=f"model − people, {end}")
-    return tests
-
-
-def _draw(report: Report, panel: Panel, names: list[str], metric: str, caption: str) -> None:
-    cells = list(itertools.product(panel.targets, _WAYS))
-    titles = [f"{target}: {_WAYS[way]}" for target, way in cells]
-    sizes = panel.people.sizes
-    height = figures.height_for(len(names)) + 0.04 * len(names)
-    with figures.panels(report, metric, caption, titles, height=height) as grid:
-        for axes, (target, way) in zip(grid, cells, strict=True):
-            estimates = {
-                end: [
-                    report.results.get(name, metric + way, target=target, group=end)
-                    for name in names
-                ]
-                for end in ENDS
-            }
-            own = sizes[panel.people.of_target(target)]
-            if metric == "mean_rank":
-                figures.end_dots(axes, names, estimates, float(own.mean() + 1) / 2)
-                axes.set(xlim=(0.9, panel.top_rank + 0.1), xlabel="Mean rank")
-                axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
-            else:
-                figures.end_dots(axes, names, estimates, float((1 / own).mean()))
-                axes.set(xlim=(-0.02, 1.02), xlabel="Hit rate")
-                axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-
-
-def _add_distributions(
-    report: Report,
-    panel: Panel,
-    observers: Mapping[str, Integers | None],
-    selections: Mapping[tuple[str, str], Selection],
-    featured: str,
-) -> None:
-    shares = {}
-    for name, target, end in itertools.product(observers, panel.targets, ENDS):
-        own = selections["", end].within(target, observers[name])
-        shares[name, target, end] = [
-            own.share_at(rank, observers[name]).bounded_estimate(NONE_PASS, own.count)
-            for rank in range(1, panel.top_rank + 1)
-        ]
-    rows = [
-        (*key, rank, share.value, share.low, share.high, share.n)
-        for key, estimates in shares.items()
-        for rank, share in enumerate(estimates, 1)
-    ]
+                contrasts[f"model − people, {end}"] = means[end] - own.mean_rank()
+            for rank in range(1, raters.top_rank + 1) if target and not way else ():
+                share = own.share_at(rank, model).bounded_estimate(NONE_PASS, own.count)
+                shares.append(
+                    (name, target, end, rank, share.value, share.low, share.high, share.n)
+                )
+        for contrast, gap in contrasts.items():
+            e = gap.estimate("")
+            tests.append(
+                (target, WAYS[way], name, contrast, e.value, e.low, e.high, e.n, gap.p_value)
+            )
     columns = ["observer", "target", "group", "rank", "share", "low", "high", "n"]
-    report.table("rank_distributions", pd.DataFrame(rows, columns=columns))
+    findings.tables["rank_distributions"] = pd.DataFrame(shares, columns=columns)
+    columns = ["target", "scored_on", "observer", "contrast", "difference", "low", "high", "n"]
+    table = pd.DataFrame(tests, columns=[*columns, "p_value"])
+    corrected = table.groupby(["target", "scored_on"])["p_value"].transform(holm)
+    findings.tables["mean_rank_tests"] = table.assign(p_holm=corrected)
 
-    report.section("Rank distributions")
-    cells = list(itertools.product(panel.targets, (HUMANS, featured)))
-    caption = (
-        f"The ranks that people and {featured} give the least and most target-like objects (the "
-        "paper's figure 4). rank_distributions.csv has every model."
-    )
-    titles = [f"{target}: {name}" for target, name in cells]
-    with figures.panels(report, "rank_distributions", caption, titles, height=2.0) as grid:
-        for axes, (target, name) in zip(grid, cells, strict=True):
-            figures.rank_bars(axes, {end: shares[name, target, end] for end in ENDS})
+
+def _end_rank(people: Rankings, end: str) -> Integers | int:
+    return people.sizes[:, None] if end == "most" else 1
+
+
+def _half(people: Rankings, rng: np.random.Generator) -> Mask:
+    """The rankings by a random half of each target's participants."""
+    half = np.zeros(len(people.observer), dtype=bool)
+    for target in people.targets:
+        own = people.of_target(target)
+        observers, place = np.unique(people.observer[own], return_inverse=True)
+        half[own] = rng.permutation(len(observers))[place] % 2
+    return half

@@ -1,160 +1,121 @@
 """Models as observers of a ranking study: each learns the targets, then ranks people's trials."""
 
-import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from seealike.analysis import observers
-from seealike.analysis.rankings.boosted import Boosted, boost, copies
-from seealike.analysis.rankings.panel import Panel, Pictures
-from seealike.analysis.report.document import Report
-from seealike.analysis.statistics.results import Floats
-from seealike.errors import InputError, first_few
+from seealike.analysis.appending import note_models, refuse_taken
+from seealike.analysis.findings import Findings
+from seealike.analysis.rankings.boosted import boost
+from seealike.analysis.rankings.detectors import Trained
+from seealike.analysis.rankings.raters import Raters
+from seealike.errors import InputError, first_few, option, plural
 from seealike.models import boosting
 from seealike.models.features import cache
-from seealike.stimuli.duplicates import Groups
-from seealike.stimuli.sets import find_images
+from seealike.stimuli.sets import list_pictures
+
+if TYPE_CHECKING:
+    from seealike.analysis.rankings.kind import Options
 
 _MOST_NEGATIVES = 800  # As in the paper.
 
 
-@dataclass(frozen=True)
-class Lessons:
-    """What models learn from. None of it is a ranked object or a copy of one."""
-
-    examples: dict[str, list[Path]]
-    negatives: list[Path]
-
-
-@dataclass
-class Trained:
-    scores: dict[str, Floats] = field(default_factory=dict)
-    """By model, a decision value for each row of the agreement table."""
-    examples: dict[str, list[Path]] = field(default_factory=dict)
-    boosted: Boosted = field(default_factory=Boosted)
-
-
 def train(
-    report: Report,
-    panel: Panel,
-    models: Sequence[Any] | None,
-    targets: Mapping[str, Pictures] | None,
-    negatives: Pictures | None,
-    in_table: Sequence[str],
-    seed: int,
-    options: Mapping[str, Any],
+    raters: Raters, table: pd.DataFrame, models: list[Any], options: "Options", findings: Findings
 ) -> Trained:
-    """Run the models named, or else the boosted ones that the table lacks."""
-    if models is None:
-        models = [name for name in boosting.VARIANTS if name not in in_table]
-    wanted = [
-        name
-        for name in boosting.VARIANTS
-        if name in models or ("all" in models and name not in in_table)
-    ]
-    others = [model for model in models if model not in wanted]
-    names = wanted + (observers.names(others) if others else [])
-    if twice := [name for name in names if name in in_table]:
-        raise InputError(
-            f"The table has rankings by {first_few(twice)} already. Leave that out of the models."
+    """Each model's score for every ranked object. `all` takes in the boosted ones."""
+    typed, in_table = {m for m in models if isinstance(m, str)}, set(table["observer"].unique())
+    boosted = [n for n in boosting.VARIANTS if n in typed or ("all" in typed and n not in in_table)]
+    rest = [model for model in models if not (isinstance(model, str) and model in boosted)]
+    others = observers.resolve(rest, options.seed, images=raters.folder) if rest else {}
+    refuse_taken(table, [*boosted, *others])
+    examples, negatives = _training_pictures(raters, options, bool(boosted), findings)
+    note_models([*boosted, others], findings)
+    counts = ", ".join(f"{len(own):,} of {target}" for target, own in examples.items())
+    findings.methods.append(
+        (
+            "Models",
+            f"Each model learned to tell examples of a target ({counts}) from {len(negatives):,} "
+            "other objects, none of which was a ranked object or a copy of one. It then ranked "
+            "each trial by its decision value, with ties broken at random."
+            + (" Features went to a support vector machine." if others else ""),
         )
-    report.record(settings={"models": names, **options})
-    trained = Trained()
-    if not names:
-        return trained
-    grouping = copies if wanted else cache.duplicate_groups
-    lessons = _gather(report, panel, targets, negatives, grouping, seed)
-    trained.examples = lessons.examples
-    if wanted:
-        trained.boosted = boost(wanted, panel, lessons.examples, lessons.negatives, seed)
-        trained.scores |= trained.boosted.scores
-    for target in panel.targets if others else ():
-        own = panel.objects["target"].eq(target).to_numpy()
-        objects = [panel.pictures[name] for name in panel.objects["stimulus"][own]]
+    )
+
+    trained = Trained(examples=examples)
+    if boosted:
+        boost(boosted, raters, negatives, options.seed, trained)
+    for target in raters.targets if others else ():
+        own = raters.objects["target"].eq(target).to_numpy()
         values = observers.decision_values(
             others,
-            lessons.examples[target],
-            lessons.negatives,
-            objects,
-            seed=seed,
-            **options,
+            examples[target],
+            negatives,
+            [raters.pictures[name] for name in raters.objects["stimulus"][own]],
+            seed=options.seed,
+            C=options.C,
+            vocabulary=options.vocabulary,
         )
         for name in values:
             trained.scores.setdefault(str(name), np.zeros(len(own)))[own] = values[name]
     return trained
 
 
-def _gather(
-    report: Report,
-    panel: Panel,
-    targets: Mapping[str, Pictures] | None,
-    negatives: Pictures | None,
-    grouping: Callable[[list[Path]], Groups],
-    seed: int,
-) -> Lessons:
-    if panel.folder is None:
-        raise InputError("To run models, give the folder of the ranked objects (--images).")
-    given = {name: (targets or {}).get(name, panel.folder / name) for name in panel.targets}
-    if lacking := [
-        name for name, own in given.items() if isinstance(own, Path) and not own.is_dir()
-    ]:
+def _training_pictures(
+    raters: Raters, options: "Options", will_boost: bool, findings: Findings
+) -> tuple[dict[str, list[Path]], list[Path]]:
+    """Each target's examples, and the negatives. None is a ranked object or a copy of one."""
+    if raters.folder is None:
+        raise InputError(f"To run models, give the ranked objects' folder with {option('images')}.")
+    given = {t: (options.targets or {}).get(t, raters.folder / t) for t in raters.targets}
+    if lacking := [t for t, own in given.items() if isinstance(own, Path) and not own.exists()]:
         raise InputError(
             *(
-                f"Models need examples of '{name}', and {given[name]} is no folder. Give one with "
-                f"--target {name}=DIR."
-                for name in lacking
+                f"Models need examples of '{target}', and {given[target]} is no folder. Give one "
+                f"with {option('targets', {target: 'FOLDER'})}."
+                for target in lacking
             )
         )
-    examples = {name: _paths(own) for name, own in given.items()}
-    ranked = [panel.pictures[name] for name in panel.objects["stimulus"].unique()]
-    if negatives is None:
+    examples = {target: list(list_pictures(own)["path"]) for target, own in given.items()}
+    ranked = list(raters.pictures.values())
+    if options.negatives is None:
         used = {path.resolve() for paths in (ranked, *examples.values()) for path in paths}
-        spare = [path for path in panel.pictures.values() if path.resolve() not in used]
-        drawn = np.random.default_rng(seed).permutation(len(spare))[:_MOST_NEGATIVES]
-        pool = [spare[index] for index in sorted(drawn)]
-        if pool:
-            report.note(
-                f"The negatives are {len(pool):,} pictures in the folder '{panel.folder.name}' "
-                "that nobody ranked."
+        spare = [path for path in raters.files.values() if path.resolve() not in used]
+        drawn = np.random.default_rng(options.seed).permutation(len(spare))[:_MOST_NEGATIVES]
+        if pool := [spare[index] for index in sorted(drawn)]:
+            findings.notes.append(
+                f"The negatives were {plural(len(pool), 'picture')} in the folder "
+                f"'{raters.folder.name}' that nobody ranked."
             )
     else:
-        pool = _paths(negatives)
+        pool = list(list_pictures(options.negatives)["path"])
 
     paths = [*ranked, *pool, *(path for own in examples.values() for path in own)]
-    group = dict(zip(paths, grouping(paths), strict=True))
+    # Boosting's features tell copies too, which saves framing each picture twice.
+    groups = cache.duplicate_groups(boosting.describe(paths) if will_boost else paths, framed=True)
+    group = dict(zip(paths, groups, strict=True))
     taken = {group[path] for path in ranked}
-    kept = {
-        name: [path for path in own if group[path] not in taken] for name, own in examples.items()
-    }
+    kept = {t: [path for path in own if group[path] not in taken] for t, own in examples.items()}
     taken |= {group[path] for own in examples.values() for path in own}
-    lessons = Lessons(kept, [path for path in pool if group[path] not in taken])
+    negatives = [path for path in pool if group[path] not in taken]
 
-    sides = {f"examples of {name}": (examples[name], kept[name]) for name in kept}
-    sides["negatives"] = (pool, lessons.negatives)
+    sides = {f"examples of {target}": (examples[target], kept[target]) for target in kept}
+    sides["negatives"] = (pool, negatives)
     for side, (offered, left) in sides.items():
         if len(left) < 2:
             raise InputError(
-                f"Models need at least 2 {side} that are not ranked objects, but there are "
-                f"{len(left)}. Give other folders with --target and --negatives."
+                f"Models need at least 2 {side} that are not ranked objects, and have {len(left)}. "
+                f"Give other folders with {option('targets')} and {option('negatives')}."
             )
         if dropped := sorted(path.name for path in set(offered) - set(left)):
-            report.note(
-                f"Left out of training: {len(dropped):,} of the {side}, as ranked objects"
-                f"{' or examples' * (side == 'negatives')}, or copies of them "
-                f"({first_few(dropped)})."
+            known = "ranked objects or examples" if side == "negatives" else "ranked objects"
+            findings.notes.append(
+                f"Left out of training: {len(dropped):,} of the {side}, as {known}, or copies of "
+                f"them ({first_few(dropped)})."
             )
-        report.record(inputs={side: left})
-    report.record(
-        settings={"training_pictures": {side: len(left) for side, (_, left) in sides.items()}}
-    )
-    return lessons
-
-
-def _paths(pictures: Pictures) -> list[Path]:
-    if isinstance(pictures, str | os.PathLike):
-        return list(find_images(pictures).values())
-    return [Path(path) for path in pictures]
+        findings.inputs[side] = left
+    findings.settings["training_pictures"] = {side: len(left) for side, (_, left) in sides.items()}
+    return kept, negatives

@@ -8,7 +8,6 @@ import io
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,17 +19,17 @@ from PIL import Image
 
 from seealike.analysis.report import provenance, style, wording
 from seealike.analysis.report.methods import Methods
-from seealike.analysis.report.wording import p_text as p_text
 from seealike.analysis.statistics.results import COLUMNS, HUMANS, Results
 from seealike.errors import InputError
-from seealike.files import StrPath, output_folder, outputs_in
+from seealike.files import RECEIPTS, StrPath, output_folder, outputs_in
 from seealike.stimuli.decoding import ImageLike, decode
-from seealike.tables.sheets import write_csv
+from seealike.tables.sheets import write_csv, write_workbook
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from seealike.analysis.report.canvas import ReportFigure
+    from seealike.analysis.statistics.verdict import Verdict
 
 THUMBNAIL_PIXELS = 160
 SIMULATED = "Simulated participants"
@@ -105,7 +104,7 @@ class Report:
     def __init__(self, title: str, *, simulated: bool = False) -> None:
         self.title = title
         self.simulated = simulated
-        self.verdict: Any = None
+        self.verdict: Verdict | None = None
         self.results = Results()
         self.tables: dict[str, pd.DataFrame] = {}
         self.figures = Figures(SIMULATED if simulated else "")
@@ -128,6 +127,8 @@ class Report:
         pdf
             Whether to save each figure as PDF too, beside its SVG.
         """
+        # The folder of a report from before there were receipts has only run.json to go by.
+        on_record = Path(out, RECEIPTS).exists()
         with output_folder(out, WRITER, simulated=self.simulated) as scratch:
             self._save(scratch, ["svg", "pdf"] if pdf else ["svg"])
             names = {path.name for path in scratch.iterdir()}
@@ -135,7 +136,7 @@ class Report:
                 if path.resolve() in self._input_files:
                     raise InputError(f"{path} is an input. Write to another folder.")
             earlier = _earlier_files(Path(out)) - names
-        for path in outputs_in(out, WRITER):
+        for path in outputs_in(out, WRITER) if on_record else list(Path(out).iterdir()):
             if path.name in earlier and path.resolve() not in self._input_files:
                 path.unlink()
         return Path(out, "report.html")
@@ -236,16 +237,6 @@ class Report:
         self.figures.add(name, draw, size)
         self._blocks.append({"kind": "figure", "name": name, "text": caption, "inches": size[0]})
 
-    @contextmanager
-    def figure(
-        self, name: str, caption: str, size: tuple[float, float] = (style.WIDTH, 3.0)
-    ) -> Iterator[Figure]:
-        from seealike.analysis.report import canvas
-
-        self.plot(name, caption, lambda figure: None, size)
-        with canvas._styled():
-            yield self.figures[name]
-
     def gallery(self, caption: str, pictures: Iterable[tuple[Picture, str]]) -> None:
         """Thumbnails, each with a label that may have several lines.
 
@@ -257,6 +248,13 @@ class Report:
     def attach(self, file_name: str, save: Callable[[Path], object]) -> None:
         """Have `write` call `save(path)` for one more file, which no later report removes."""
         self._attachments[file_name] = save
+
+    def write_workbook(self, first: str, path: Path) -> None:
+        """Every table as a sheet, starting with `first`."""
+        tables = {first: self.tables[first]} | self.tables | {"results": self.results.frame()}
+        if self.simulated:
+            tables = {name: table.assign(kind="simulated") for name, table in tables.items()}
+        write_workbook(tables, path)
 
     def _save(self, folder: Path, formats: list[str]) -> None:
         tables = self.tables | {"results": self.results.frame()[COLUMNS]}
@@ -271,7 +269,7 @@ class Report:
         }
         texts = {"methods.md": str(self.methods)}
         if self.verdict is not None:
-            texts["verdict.json"] = _json(self.verdict.as_dict())
+            texts["verdict.json"] = _json(dict(self.verdict))
         files = sorted([*(f"{name}.csv" for name in tables), *contents, *texts])
         texts["run.json"] = _json(self._run() | {"files": files})
         svgs = {name: contents[f"{name}.svg"] for name in self.figures}

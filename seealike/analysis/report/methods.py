@@ -32,12 +32,32 @@ WORKS = {
 }
 """By the words that cite them."""
 
+_ORDER = ("Data", "Models", "Measures", "Statistics")
+
+
+INTERVALS = """Intervals are 95% intervals that treat both participants and stimuli as samples. The
+variances from resampling participants and from resampling stimuli were added, less the
+trial-to-trial variance that both contain (Cameron, Gelbach & Miller, 2011), and referred to
+Student's t with approximate degrees of freedom (Satterthwaite, 1946). No interval or test is given
+where the data were too few to support one."""
+
+MODEL_INTERVALS = """Accuracy was the mean over classes of the share of right answers. Its 95%
+intervals treat the images of each class as a sample. Differences were tested by t tests paired on
+the same images, and corrected for their number (Holm, 1979)."""
+
+VERDICT = """A model counted as like people if its score exceeded zero both by this t test and by a
+randomisation test of its answers, or by the latter alone where there was no interval. The larger
+p value was doubled and corrected for the number of models (Holm, 1979), with α = .05. Models were
+ranked only against others that had been trained alike, on the trials that all of them had answered.
+Their differences were tested by paired t tests, corrected over all pairs of models in the same way.
+Each trained model was treated as a fixed observer."""
+
 
 class Methods:
     """Paragraphs under headings. A work of `WORKS` is listed once a paragraph cites it."""
 
     def __init__(self) -> None:
-        self._paragraphs: dict[str, list[str]] = {}
+        self._paragraphs: dict[str, list[str]] = {heading: [] for heading in _ORDER}
         self._references: set[str] = set()
 
     def add(self, heading: str, paragraph: str, *references: str) -> None:
@@ -50,7 +70,11 @@ class Methods:
     def sections(self) -> dict[str, list[str]]:
         software = {"Software": [f"The analysis used seealike {__version__}."]}
         references = {"References": sorted(self._references)} if self._references else {}
-        return self._paragraphs | software | references
+        return (
+            {heading: own for heading, own in self._paragraphs.items() if own}
+            | software
+            | references
+        )
 
     def __str__(self) -> str:
         lines = ["# Methods"]

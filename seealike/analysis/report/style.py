@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -33,6 +34,10 @@ _LABEL_SIZE = 7.0
 
 def short(name: str, most: int = 26) -> str:
     return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-most // 2 :]}"
+
+
+def wrapped(title: str, width: int) -> str:
+    return textwrap.fill(title, width)
 
 
 def percent(share: float, _position: object = None) -> str:

@@ -12,8 +12,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import special
 
-from seealike.analysis.statistics.rank_data import Integers, Rankings
-from seealike.analysis.statistics.rank_means import Mean
+from seealike.analysis.rankings.coding import Integers, Rankings
+from seealike.analysis.rankings.means import Mean
 from seealike.analysis.statistics.results import Floats, fdr
 
 

@@ -4,12 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from seealike.analysis.statistics.answers import NEEDS_IMAGES, NOTHING_SHARED, Answers
-from seealike.analysis.statistics.correlation import pearson
-from seealike.analysis.statistics.jackknife import Statistic, derived, mean, ratio, totals
-from seealike.analysis.statistics.results import ALPHA, Floats, fdr
+from seealike.analysis.choices.coding import NEEDS_IMAGES, NOTHING_SHARED, Answers
+from seealike.analysis.choices.correlation import pearson
+from seealike.analysis.statistics.results import Floats
+from seealike.analysis.statistics.sampling import Statistic, derived, mean, totals
 
 ITEM = ["stimulus", "condition", "truth"]
 
@@ -77,48 +76,6 @@ class _Shares:
         per_weight[items] = slopes / self.weights[items]
         departures = answers.weight * (self._values - self.shares[answers.item])
         return answers.statistic(0.0, 0, departures * per_weight[answers.item])
-
-
-def agreement_table(people: pd.DataFrame, threshold: float = 0.6) -> pd.DataFrame:
-    """For each image and condition: raters, the commonest response, and whether it passes.
-
-    An image passes when that response's share of all answers (timeouts included) reaches
-    `threshold` and beats guessing, by an exact binomial test with false-discovery control.
-    Published shares have no count of raters, so for them the threshold alone decides.
-    """
-    classes = people["truth"].nunique()
-    rows = people[people["stimulus"] != ""]
-    item = np.asarray(rows.groupby(ITEM).ngroup(), np.intp)
-    table = rows.iloc[np.unique(item, return_index=True)[1]][[*ITEM, "group"]]
-    response, responses = pd.factorize(rows["response"], sort=True)
-    weight, timed_out = rows["weight"].to_numpy(float), rows["response"].eq("").to_numpy()
-    answers = totals(item, weight, len(table))
-    votes = pd.Series(weight * ~timed_out).groupby([item, response]).sum()
-    most = votes.groupby(level=0).max().to_numpy()
-    leaders = votes[np.isclose(votes, most[votes.index.get_level_values(0)])].index.to_frame()
-    tied = totals(leaders[0].to_numpy(np.intp), None, len(table)) > 1
-    modal = responses[leaders.drop_duplicates(0)[1].to_numpy(np.intp)].where(~tied, "")
-
-    percentages = (weight != 1).any() and np.allclose(answers, 100, atol=2)
-    counted = not ((weight % 1).any() or percentages)
-    options = max(classes, len(responses) - bool(timed_out.any()), 2)
-    # Any of the responses might have come top, so the tail counts once for each.
-    tail = special.bdtrc(most.round() - 1, answers.round().astype(int), 1 / options)
-    p_values = np.where(counted, np.minimum(options * tail, 1), np.nan)
-    q_values = fdr(p_values)
-    passes = ~tied & (most > 0) & (ratio(most, answers) >= threshold - 1e-9)
-    correct = totals(item, weight * rows["response"].eq(rows["truth"]).to_numpy(), len(table))
-    return table.reset_index(drop=True).assign(
-        raters=pd.array(np.where(counted, answers, np.nan), dtype="Int64"),
-        share_timeout=ratio(totals(item, weight * timed_out, len(table)), answers),
-        share_correct=ratio(correct, answers),
-        modal_response=modal,
-        modal_share=ratio(most, answers),
-        p_value=p_values,
-        q_value=q_values,
-        passes_threshold=passes,
-        passes=passes & ~(q_values > ALPHA),
-    )
 
 
 def differences(table: pd.DataFrame) -> pd.DataFrame:

@@ -9,13 +9,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from seealike.analysis.statistics.answers import (
+from seealike.analysis.choices.coding import (
     NEEDS_INDIVIDUALS,
     NEEDS_PEOPLE,
     NOTHING_SHARED,
     Answers,
 )
-from seealike.analysis.statistics.jackknife import (
+from seealike.analysis.choices.performance import share
+from seealike.analysis.statistics.results import Floats
+from seealike.analysis.statistics.sampling import (
     TINY,
     Statistic,
     derived,
@@ -23,8 +25,6 @@ from seealike.analysis.statistics.jackknife import (
     ratio,
     totals,
 )
-from seealike.analysis.statistics.performance import share
-from seealike.analysis.statistics.results import Floats
 
 Both = tuple[Statistic, Statistic]
 

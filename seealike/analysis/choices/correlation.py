@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from seealike.analysis.statistics.answers import NEEDS_INDIVIDUALS, NEEDS_PEOPLE, Answers
-from seealike.analysis.statistics.jackknife import TINY, Statistic, derived
+from seealike.analysis.choices.coding import NEEDS_INDIVIDUALS, NEEDS_PEOPLE, Answers
 from seealike.analysis.statistics.results import Floats
+from seealike.analysis.statistics.sampling import TINY, Statistic, derived
 
 
 @dataclass(frozen=True)

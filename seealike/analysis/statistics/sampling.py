@@ -27,6 +27,7 @@ from seealike.analysis.statistics.results import (
 )
 
 Codes = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 Scale = Literal["share", "correlation", "linear"]
 
 TINY = 1e-12
@@ -123,9 +124,16 @@ class Sample:
         centre, step = math.atanh(value), reach / (1 - value**2)
         return Estimate(value, math.tanh(centre - step), math.tanh(centre + step), n)
 
-    def differences(self, statistics: Sequence[Statistic]) -> tuple[Codes, Codes, Floats]:
-        """Every pair's two indices, and rows of first minus second, its interval, and p."""
-        first, second = np.triu_indices(len(statistics), 1)
+    def p_above_zero(self, statistic: Statistic) -> float:
+        gap, _, _, p = self.differences(
+            [statistic, Statistic(0.0)], *np.array([[0], [1]]), "linear"
+        )
+        return float(p[0] / 2 if gap[0] > 0 else 1 - p[0] / 2)
+
+    def differences(
+        self, statistics: Sequence[Statistic], first: Codes, second: Codes, scale: Scale
+    ) -> Floats:
+        """Rows of each first minus its second, the two ends of its interval, and p."""
         variances = (
             c[first, first] + c[second, second] - 2 * c[first, second]
             for c in self._covariances(statistics)
@@ -138,7 +146,7 @@ class Sample:
         flat = reach < 1e-7
         p[flat] = np.where(np.abs(gap[flat]) < TINY, 1, np.nan)
         reach[np.isnan(p)] = np.nan
-        return first, second, np.array([gap, gap - reach, gap + reach, p])
+        return np.array([gap, gap - reach, gap + reach, p])
 
     def _errors(self, images: Floats, people: Floats, cells: Floats) -> tuple[Floats, Floats]:
         """Standard errors with their degrees of freedom: over images alone, and over both.

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from seealike.analysis.statistics.jackknife import Codes, Sample, Statistic, ratio, totals
 from seealike.analysis.statistics.results import HUMANS, Floats
+from seealike.analysis.statistics.sampling import Codes, Sample, Statistic, ratio, totals
 
 Mask = NDArray[np.bool_]
 

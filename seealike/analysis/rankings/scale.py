@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse, special
 from scipy.sparse import csgraph, linalg
 
-from seealike.analysis.statistics.rank_data import Integers, Rankings
+from seealike.analysis.rankings.coding import Integers, Rankings
 from seealike.analysis.statistics.results import ALPHA, Floats
 
 # Where some objects never lose (or never win) against the rest, the likelihood has no maximum.

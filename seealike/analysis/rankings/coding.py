@@ -142,6 +142,11 @@ class Rankings:
                 ranks[trial, :size] = given[:size]
         return ranks
 
+    def models_in(self, table: pd.DataFrame) -> dict[str, Integers]:
+        """`ranks_from` each model in a table."""
+        models = table[table["kind"].eq("model")].groupby("observer")
+        return {str(name): self.ranks_from(Rankings.of(rows)) for name, rows in models}
+
     def as_table(self, observer: str, ranks: Integers) -> pd.DataFrame:
         """A model's ranks, trials x slots, as rows of a rankings table."""
         trial, slot = np.nonzero(ranks)

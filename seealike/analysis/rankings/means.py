@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from seealike.analysis.statistics.rank_data import Integers, Rankings
+from seealike.analysis.rankings.coding import Integers, Rankings
 from seealike.analysis.statistics.results import (
     ALPHA,
     Estimate,

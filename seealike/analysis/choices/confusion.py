@@ -9,10 +9,10 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from seealike.analysis.statistics.answers import Answers
-from seealike.analysis.statistics.correlation import pearson
-from seealike.analysis.statistics.jackknife import Codes, Statistic, derived, totals
+from seealike.analysis.choices.coding import Answers
+from seealike.analysis.choices.correlation import pearson
 from seealike.analysis.statistics.results import HUMANS, Floats
+from seealike.analysis.statistics.sampling import Codes, Statistic, derived, totals
 
 PERMUTATIONS = 1999
 

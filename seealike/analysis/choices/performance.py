@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from seealike.analysis.statistics.answers import Answers
-from seealike.analysis.statistics.jackknife import (
+from seealike.analysis.choices.coding import Answers
+from seealike.analysis.statistics.results import Estimate, Floats
+from seealike.analysis.statistics.sampling import (
     Statistic,
     derived,
     ratio,
     totals,
 )
-from seealike.analysis.statistics.results import Estimate, Floats
 
 RATE_RULE = "a rate of 0 or 1 becomes 1/(2N) or 1 − 1/(2N) (Macmillan & Kaplan 1985)"
 ONLY_SHARES = "the confusion matrix gives shares, not numbers of answers, so there is no interval"

@@ -1,0 +1,213 @@
+"""What differs between kinds of table. The rest of an analysis is the same for all of them."""
+
+from __future__ import annotations
+
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
+
+import pandas as pd
+import pydantic
+
+from seealike.analysis.findings import Findings
+from seealike.analysis.statistics.results import Estimate
+from seealike.analysis.statistics.sampling import Codes, Sample, Scale, Statistic
+from seealike.errors import InputError, option, suggestion
+from seealike.tables.schema import Schema
+
+if TYPE_CHECKING:
+    from seealike.analysis.report.document import Report
+    from seealike.analysis.scoring import Scores
+
+CEILING = ("noise_ceiling_lower", "noise_ceiling_upper")
+"""The metrics under which `humans` has the bounds on what a model could score."""
+
+
+class Options(pydantic.BaseModel):
+    """The options that every kind takes. `compare` documents them. A kind may add its own."""
+
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    images: Path | None = None
+    threshold: float = 0.6
+    exact_test: bool = True
+    keep_flagged: bool = False
+    seed: pydantic.NonNegativeInt = 0
+    C: pydantic.PositiveFloat | None = None
+    vocabulary: Path | list[Path] | None = None
+
+    @pydantic.field_validator("threshold")
+    @classmethod
+    def _is_a_share(cls, threshold: float) -> float:
+        if not 0 < threshold <= 1:
+            raise ValueError(f"it is a share above 0 and up to 1, such as 0.6, not {threshold:g}")
+        return threshold
+
+
+OptionsT = TypeVar("OptionsT", bound=Options)
+
+
+class Metric(NamedTuple):
+    """The measure of likeness that decides the verdict. Chance is 0, and higher is more alike."""
+
+    name: str
+    title: str
+    meaning: str
+    """For a caption: what it measures, in a sentence or two."""
+
+
+class Scope(NamedTuple):
+    """The part of a table that a result is about. Empty means all."""
+
+    target: str = ""
+    condition: str = ""
+    group: str = ""
+
+
+@dataclass(frozen=True)
+class Measure:
+    """One metric for several observers, in one part of a table."""
+
+    metric: str
+    sample: Sample
+    statistics: Mapping[str, Statistic]
+    scale: Scale
+    scopes: Sequence[Scope] = (Scope(),)
+    paired: Mapping[str, Statistic] | None = None
+    """What to test against each other, where that is not `statistics`."""
+
+
+class Tally(NamedTuple):
+    """People's agreement on each picture, in the same shape for every kind of table."""
+
+    by: str
+    """What a `part` is, such as "target"."""
+    rows: pd.DataFrame
+    """`part`, `stimulus`, `raters`, the commonest `answer`, its `share`, its `q` against chance,
+    and whether it is `eligible` to pass at any threshold."""
+    cells: pd.DataFrame
+    """More about each row, as text under headings."""
+
+    @classmethod
+    def of(cls, by: str, agreement: pd.DataFrame, cells: Mapping[str, Any]) -> Tally:
+        rows = agreement.rename(columns={by: "part", "modal_share": "share", "q_value": "q"})
+        columns = ["part", "stimulus", "raters", "answer", "share", "q", "eligible"]
+        return cls(by, rows[columns], pd.DataFrame(cells).astype(str))
+
+
+class Kind(ABC, Generic[OptionsT]):
+    """The analysis of one table, in the order in which the pipeline calls on it."""
+
+    options_type: ClassVar[type[Options]] = Options
+    metric: ClassVar[Metric]
+    spoiled: ClassVar[Mapping[str, str]] = {}
+    """The flags that leave an answer out unless `keep_flagged`, with their meanings."""
+    beside_verdict: ClassVar[Mapping[str, tuple[str, str]]] = {}
+    """Other metrics for the opening table, each with its title and its format."""
+    bulky_options: ClassVar[tuple[str, ...]] = ()
+    """Options that may list many files, which go on record as hashes instead."""
+    saved_answer: ClassVar[str] = ""
+    """The column that a model's file of saved answers has, beside `stimulus`."""
+
+    def __init__(self, schema: Schema, **options: Any) -> None:
+        self.schema = schema
+        self.options: OptionsT = _checked(self.options_type, options, schema.name)
+
+    # Reading
+
+    def prepared(self, table: pd.DataFrame, findings: Findings) -> pd.DataFrame:
+        """The checked table, once flagged answers are out, made ready for the other steps."""
+        return table
+
+    # Appending the models' rows
+
+    def default_models(self, table: pd.DataFrame) -> list[str]:
+        """What runs where the user names no models."""
+        return []
+
+    def model_rows(self, table: pd.DataFrame, models: Any, findings: Findings) -> pd.DataFrame:
+        """The answers of `models` to the participants' trials, with their `training`."""
+        raise InputError(f"No model can be run on {self.schema.name}. Put its rows in the table.")
+
+    def saved_rows(self, people: pd.DataFrame, saved: pd.DataFrame, name: str) -> pd.DataFrame:
+        """The rows of the model `name`, from a sheet of `stimulus` and `saved_answer`."""
+        raise NotImplementedError
+
+    def aligned(self, table: pd.DataFrame, findings: Findings) -> pd.DataFrame:
+        """The table without the models' answers to trials that people did not do."""
+        return table
+
+    # Scoring
+
+    @abstractmethod
+    def trials(self, table: pd.DataFrame) -> tuple[pd.DataFrame, Codes]:
+        """The rows on which observers can be compared, and a number for the trial of each.
+
+        A row that names no trial, such as a cell of a confusion matrix, has -1.
+        """
+
+    @abstractmethod
+    def measures(self, table: pd.DataFrame) -> Iterator[Measure]:
+        """Every metric that observers are compared on. People together are `humans`."""
+
+    def chance(self, table: pd.DataFrame, models: Sequence[str]) -> dict[str, float]:
+        """The one-sided p of each model's `metric` by a randomisation test, if there is one."""
+        return {}
+
+    def between_models(self, models: pd.DataFrame) -> Iterator[tuple[str, str, Estimate]]:
+        """The `metric` of each two models with each other."""
+        return iter(())
+
+    def describe(self, table: pd.DataFrame, findings: Findings, *, comparing: bool) -> None:
+        """Add the results, tables and methods that are not comparisons of observers."""
+
+    def describe_participants(
+        self, usable: pd.DataFrame, with_flagged: pd.DataFrame, findings: Findings
+    ) -> None:
+        """For `agreement`: add tables on each participant, and on the quality of their data."""
+
+    @abstractmethod
+    def agreement_table(self, people: pd.DataFrame) -> pd.DataFrame:
+        """agreement.csv: how far people agree on each stimulus."""
+
+    def tally(self, people: pd.DataFrame) -> Tally | None:
+        return None
+
+    # Rendering
+
+    @abstractmethod
+    def participants(self, report: Report, people: pd.DataFrame) -> str:
+        """Who answered what, for the summary."""
+
+    def manner(self, rows: pd.DataFrame) -> str:
+        """How the model with these rows answered."""
+        return "one for each trial"
+
+    def agreement_sections(self, report: Report, table: pd.DataFrame, scores: Scores) -> None:
+        report.table("agreement", report.tables["agreement"], "Agreement on each stimulus.")
+
+    def comparison_sections(self, report: Report, table: pd.DataFrame, scores: Scores) -> None:
+        """What follows the verdict and its tests."""
+
+
+def kind_of(schema: Schema, **options: Any) -> Kind[Any]:
+    kind: Kind[Any] = pkgutil.resolve_name(schema.analysis)(schema, **options)
+    return kind
+
+
+def _checked(model: type[Options], values: dict[str, Any], table: str) -> Any:
+    def problem(detail: Any) -> str:
+        name = str(detail["loc"][0])
+        if detail["type"] == "extra_forbidden":
+            known = [*model.model_fields, "models", "title", "notes", "labels", "simulated"]
+            return f"{option(name)} is not an option for {table}.{suggestion(name, known)}"
+        return f"{option(name)}: {detail['msg'].removeprefix('Value error, ').rstrip('.')}."
+
+    try:
+        return model(**values)
+    except pydantic.ValidationError as error:
+        first_of_each = {detail["loc"][0]: detail for detail in reversed(error.errors())}
+        raise InputError(*map(problem, reversed(first_of_each.values()))) from None

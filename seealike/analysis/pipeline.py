@@ -1,0 +1,87 @@
+"""The steps that `agreement` and `compare` share: read first, and open the report last."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from seealike import tables
+from seealike.analysis import reading
+from seealike.analysis.findings import Findings
+from seealike.analysis.kind import Kind, kind_of
+from seealike.analysis.report.document import Report
+from seealike.analysis.statistics.results import HUMANS
+from seealike.errors import InputError, first_few, option, suggestion
+
+
+@dataclass(frozen=True)
+class Analysis:
+    kind: Kind[Any]
+    findings: Findings
+    answers: pd.DataFrame
+    """The usable rows of the models, and of one kind of participant."""
+    with_flagged: pd.DataFrame
+    """The participants' rows, usable or not."""
+
+    @classmethod
+    def of(
+        cls,
+        source: reading.Tables,
+        options: Mapping[str, Any],
+        simulated: bool | None = None,
+        notes: Iterable[str] = (),
+    ) -> "Analysis":
+        findings = Findings(notes=[notes] if isinstance(notes, str) else list(notes))
+        table = reading.read(source, findings)
+        kind = kind_of(tables.schema_of(table), **options)
+        findings.settings |= kind.options.model_dump(exclude={"seed", *kind.bulky_options})
+        table = reading.one_kind_of_participant(table, simulated, findings)
+        usable = kind.prepared(reading.usable_answers(kind, table, findings), findings)
+        return cls(kind, findings, usable, people_of(table))
+
+    def report(self, title: str, table: pd.DataFrame, labels: Mapping[str, str] | None) -> Report:
+        """`opened`, with the participants described in its methods."""
+        report = opened(title, self.findings, table, labels, self.kind.options.seed)
+        who = self.kind.participants(report, people_of(table))
+        report.methods.add("Data", " ".join([who, *self.findings.notes]))
+        return report
+
+
+def opened(
+    title: str, findings: Findings, table: pd.DataFrame, labels: Mapping[str, str] | None, seed: int
+) -> Report:
+    """A report that holds all the findings, with nothing on its page yet."""
+    report = Report(title, simulated=bool(table["kind"].eq("simulated").any()))
+    report.results, report.tables = findings.results, findings.tables
+    report.approximate = findings.approximate
+    if is_one_person(people_of(table)):
+        report.labels[HUMANS] = "The participant"
+    report.labels |= _checked(labels or {}, table)
+    report.record(seed=seed, settings=findings.settings, inputs=findings.inputs)
+    for heading, paragraph in findings.methods:
+        report.methods.add(heading, paragraph)
+    return report
+
+
+def people_of(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["kind"].ne("model")]
+
+
+def is_one_person(people: pd.DataFrame) -> bool:
+    """As against several, or a pool whose shares were published."""
+    pooled = "weight" in people and (people["weight"].ne(1) | people["stimulus"].eq("")).any()
+    return people["observer"].nunique() == 1 and not pooled
+
+
+def _checked(labels: Mapping[str, str], table: pd.DataFrame) -> dict[str, str]:
+    known = [HUMANS, *table["observer"][table["kind"].eq("model")].unique()]
+    if unknown := [name for name in labels if name not in known]:
+        raise InputError(
+            f"{option('labels')} names {first_few(unknown)}, but the observers are "
+            f"{first_few(known, 12)}.{suggestion(unknown[0], known)}"
+        )
+    shown = pd.Series([str(labels.get(name, name)) for name in known])
+    if shown.duplicated().any():
+        raise InputError(f"Two observers would be labelled {shown[shown.duplicated()].iloc[0]}.")
+    return {name: str(label) for name, label in labels.items()}

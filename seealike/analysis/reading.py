@@ -1,0 +1,114 @@
+"""The first step of an analysis: read the tables, and choose whose and which answers count."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from seealike import tables
+from seealike.analysis.findings import Findings
+from seealike.analysis.kind import Kind
+from seealike.errors import InputError, first_few, option, plural
+from seealike.files import StrPath
+
+Tables = pd.DataFrame | StrPath | Sequence[pd.DataFrame | StrPath]
+
+CHECKS = {
+    "catch": "a test of attention",
+    "practice": "before the experiment proper",
+    "repeat": "shown again to test consistency",
+}
+"""The flags of trials that are no part of any experiment."""
+
+
+class NothingUsable(InputError):
+    """Every answer is flagged."""
+
+
+def read(source: Tables, findings: Findings | None = None) -> pd.DataFrame:
+    """One checked table, from one or several of the same kind."""
+    sources = list(source) if isinstance(source, list | tuple) else [source]
+    if not sources or not all(isinstance(s, pd.DataFrame | str | os.PathLike) for s in sources):
+        raise InputError(f"Give a table's path, a DataFrame or a list of them, not {source!r:.60}.")
+    parts = [tables.check(s) if isinstance(s, pd.DataFrame) else tables.read(s) for s in sources]
+    if findings is not None:
+        names = [f"table {n}" for n in range(1, len(parts) + 1)] if parts[1:] else ["table"]
+        findings.inputs |= dict(zip(names, sources, strict=True))
+    if len(parts) == 1:
+        return parts[0]
+    if len(kinds := {tables.schema_of(part).name for part in parts}) > 1:
+        raise InputError(f"These tables are of different kinds: {first_few(sorted(kinds))}.")
+    observers = pd.concat(part["observer"].drop_duplicates() for part in parts)
+    if twice := sorted(set(observers[observers.duplicated()])):
+        raise InputError(
+            f"Several of the tables have an observer called {first_few(twice)}. Rename those who "
+            "are not the same, or join the tables into one if they are."
+        )
+    return tables.check(pd.concat(parts, ignore_index=True), "The tables together")
+
+
+def one_kind_of_participant(
+    whole: pd.DataFrame, simulated: bool | None, findings: Findings
+) -> pd.DataFrame:
+    """The models' rows, with either people's or simulated ones. By default people's, if any."""
+    if simulated is None:
+        simulated = not whole["kind"].eq("human").any() and whole["kind"].eq("simulated").any()
+    others = whole["kind"].eq("human" if simulated else "simulated")
+    if whole["kind"][~others].eq("model").all():
+        who = "simulated participants" if simulated else "people"
+        raise InputError(f"The table holds no answers from {who}.")
+    if count := whole["observer"][others].nunique():
+        who = plural(count, "human participant" if simulated else "simulated participant")
+        findings.notes.append(f"Left out: {who}. Simulated and human answers are never pooled.")
+    return whole[~others].reset_index(drop=True)
+
+
+def has_flag(table: pd.DataFrame, flag: str) -> "pd.Series[bool]":
+    return table["flags"].isin([text for text in table["flags"].unique() if flag in _words(text)])
+
+
+def usable_answers(kind: Kind[Any], table: pd.DataFrame, findings: Findings) -> pd.DataFrame:
+    """The table without checks and spoiled answers, each of which is counted."""
+    human = table["kind"].ne("model")
+    flags = sorted({word for text in table["flags"][human].unique() for word in _words(text)})
+    answer = pd.Series(range(len(table)), table.index)
+    if kind.schema.answer:
+        answer = table.groupby(list(kind.schema.answer)).ngroup()
+    marked = {flag: answer.isin(answer[human & has_flag(table, flag)]) for flag in flags}
+
+    def any_of(wanted: Sequence[str]) -> "pd.Series[bool]":
+        return pd.DataFrame({f: marked[f] for f in wanted if f in marked}, table.index).any(axis=1)
+
+    # A table of nothing but checks was given to have them analysed.
+    reasons = {} if any_of(list(CHECKS))[human].all() else dict(CHECKS)
+    reasons |= {} if kind.options.keep_flagged else kind.spoiled
+    reasons = {flag: why for flag, why in reasons.items() if flag in marked}
+    out = any_of(list(reasons))
+    if out[human].all():
+        raise NothingUsable(
+            f"All {answer[human].nunique():,} trials are flagged ({first_few(reasons)}). "
+            f"To analyse them anyway, give {option('keep_flagged', True)}."
+        )
+
+    counts = {flag: answer[rows].nunique() for flag, rows in marked.items()}
+    sentence = "No trial was left out for its flags."
+    if reasons:
+        told = "; ".join(f"{counts[flag]:,} {flag}: {why}" for flag, why in reasons.items())
+        lost = table["observer"][human].nunique() - table["observer"][human & ~out].nunique()
+        sentence = (
+            f"Left out: {answer[out].nunique():,} of {answer[human].nunique():,} trials ({told})"
+            + (f", and with them {plural(lost, 'participant')}." if lost else ".")
+        )
+    if kept := [f"{count:,} {flag}" for flag, count in counts.items() if flag not in reasons]:
+        sentence += f" Flagged but kept: {first_few(kept, 10)}."
+    findings.notes.append(sentence)
+    if flags:
+        rows = [(flag, count, flag in reasons) for flag, count in counts.items()]
+        findings.tables["flags"] = pd.DataFrame(rows, columns=["flag", "trials", "left_out"])
+    return table[~out]
+
+
+def _words(flags: str) -> list[str]:
+    return re.findall(r"[^\s;,|]+", flags.lower())

@@ -1,0 +1,275 @@
+"""How every comparison opens: one verdict, one figure and one table. Then the tests behind them."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from seealike.analysis.kind import CEILING, Kind
+from seealike.analysis.report import methods, style
+from seealike.analysis.report.document import Report
+from seealike.analysis.report.wording import joined, p_clause, p_text
+from seealike.analysis.scoring import Scores, estimates_of, overall
+from seealike.analysis.statistics.paired import tests_of
+from seealike.analysis.statistics.results import ALPHA, HUMANS, Estimate
+from seealike.errors import option
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_UNSTATED = "not stated"
+_IN_SUMMARY = 4
+
+
+class Headline:
+    """With `alone`, all answers are one participant's, and nothing is said of people."""
+
+    def __init__(self, report: Report, kind: Kind[Any], scores: Scores, alone: bool) -> None:
+        self.report, self.kind, self.scores, self.metric = report, kind, scores, kind.metric
+        self.people = "the one participant" if alone else "people"
+        self.standings = scores.standings.set_index("observer", drop=False)
+        self.values = estimates_of(scores.standings)
+        self.tests = overall(scores.tests[scores.tests["metric"].eq(self.metric.name)])
+        own = scores.shared[scores.shared["observer"].eq(HUMANS)]
+        of_people = estimates_of(own[own["cohort"].eq(self.standings["cohort"].iloc[0])], "metric")
+        self.agreement, self.lower, self.upper = (
+            of_people.get(name, Estimate.undefined("")) for name in (self.metric.name, *CEILING)
+        )
+
+    def paragraphs(self) -> list[str]:
+        """The verdict, and then the numbers that it rests on."""
+        scored = self.standings["value"].notna()
+        if not scored.any():
+            reason = self.standings["reason"].dropna().max() or "no trial was answered by both"
+            return [f"These data cannot show whether any model is like {self.people}: {reason}."]
+        shown = list(self.standings.index[scored])
+        values = "; ".join(
+            f"{self.report.label(name)} {self.values[name]:.2f}" for name in shown[:_IN_SUMMARY]
+        )
+        rest = f"; and {len(shown) - _IN_SUMMARY} lower" if len(shown) > _IN_SUMMARY else ""
+        numbers = [f"{self.metric.title}, where 0 is chance: {values}{rest}."]
+        if self.agreement.defined:
+            numbers.append(f"Agreement between people is {self.agreement:.2f}.")
+        if self.lower.defined and self.upper.defined:
+            bounds = f"{self.lower:.2f} and {self.upper:.2f}"
+            numbers.append(f"The noise ceiling lies between {bounds}.")
+        return [self._verdict(), " ".join(numbers + self._limits())]
+
+    def _verdict(self) -> str:
+        people, standings = self.people, self.standings
+        best, above = (self._names(standings[key]) for key in ("best", "above_chance"))
+        if not standings["above_chance"].any():
+            if standings["p_holm"].isna().all():
+                return f"These data are too few to show whether any model is like {people}."
+            if len(standings) == 1:
+                only = self.report.label(standings.index[0])
+                return f"In its likeness to {people}, {only} cannot be told from chance."
+            return (
+                f"In their likeness to {people}, none of the {len(standings)} models can be told "
+                "from chance."
+            )
+        if len(standings) == 1:
+            return f"{best} is like {people}, beyond chance."
+        if standings["cohort"][standings["above_chance"]].nunique() > 1:
+            return (
+                f"These data cannot tell which of {best} is the most like {people}: each is beyond "
+                f"chance, but {self._why_apart(standings[standings['best']])}."
+            )
+        if standings["best"].sum() > 1:
+            return (
+                f"These data cannot tell which of {best} is the most like {people}, though each "
+                "is beyond chance."
+            )
+        first = str(standings.index[standings["best"]][0])
+        tests = tests_of(self.tests, first)
+        beaten = tests["second"][tests["p_holm"].le(ALPHA) & tests["difference"].gt(0)]
+        rivals = ~standings.index.isin([first, *beaten])
+        if not rivals.any():
+            others = f"all {len(standings) - 1} other models"
+            others = self._names(standings.index != first) if len(standings) < 4 else others
+            return f"{best} is the most like {people}: beyond chance, and ahead of {others}."
+        shown = "is the only model" if best == above else "leads the models"
+        return (
+            f"{best} {shown} shown to be like {people}, but these data do not show it to be ahead "
+            f"of {self._names(rivals, 'or')}."
+        )
+
+    def _limits(self) -> list[str]:
+        """What a reader of the summary alone must still know."""
+        limits = []
+        if self.people != "people":
+            limits.append("One participant cannot show how people differ, so this is about them.")
+        if len(self.scores.cohorts) > 1:
+            why = self._why_apart(self.standings)
+            limits.append(f"Not all models are ranked against each other, since {why}.")
+        own = overall(self.scores.results).query("metric == @self.metric.name")
+        if (
+            own.set_index("observer")["n"].reindex(self.standings.index) > self.standings["n"]
+        ).any():
+            limits.append("Models are ranked on the trials that all of them answered.")
+        return limits
+
+    def _names(self, chosen: Any, word: str = "and") -> str:
+        return joined([self.report.label(name) for name in self.standings.index[chosen]], word=word)
+
+    @staticmethod
+    def _why_apart(models: pd.DataFrame) -> str:
+        alike = models["training"].nunique() == 1
+        return "they share too few trials" if alike else "they were not trained alike"
+
+    def add_figure_and_table(self, name: str, answers: pd.DataFrame) -> None:
+        report, standings = self.report, self.standings
+        if standings["value"].notna().any():
+            marks = ["Filled dots are beyond chance; bars are 95% intervals."]
+            if self.upper.defined:
+                marks.append(
+                    "The grey band is the noise ceiling, what the best possible model would score."
+                    if self.lower.defined
+                    else "No model could pass the grey line."
+                )
+            if self.agreement.defined:
+                marks.append("The row for people is their agreement with each other.")
+            caption = f"Likeness to {self.people}. {self.metric.meaning} {' '.join(marks)}"
+            height = 1.0 + 0.22 * (len(standings) + 1) + 0.2 * (len(self.scores.cohorts) - 1)
+            report.plot(name, caption, self._draw, (5.6, height))
+
+        columns: dict[str, list[Any]] = {
+            "Model": [report.label(name) for name in standings.index],
+            self.metric.title: [self.values[name] for name in standings.index],
+            "Beyond chance": [
+                "–" if math.isnan(p) else f"{'yes' if p <= ALPHA else 'no'}, {p_clause(p)}"
+                for p in standings["p_holm"]
+            ],
+        }
+        for metric, (title, digits) in self.kind.beside_verdict.items():
+            found = estimates_of(self.scores.shared[self.scores.shared["metric"].eq(metric)])
+            columns[title] = [format(found[n], digits) if n in found else "–" for n in self.values]
+        facts = {
+            "Training": [text or _UNSTATED for text in standings["training"]],
+            "Answers": [self.kind.manner(answers[answers["observer"].eq(n)]) for n in self.values],
+        }
+        if len(self.scores.cohorts) > 1:
+            facts["Trials"] = [
+                f"{self.scores.cohorts[n - 1].trials:,}" for n in standings["cohort"]
+            ]
+        caption = f"The models, from the most like {self.people}. p is corrected for their number."
+        for title, texts in facts.items():
+            if len(set(texts)) > 1:
+                columns[title] = texts
+            else:
+                caption += f" {title}: {texts[0]}."
+        saved = standings.assign(answers=facts["Answers"]).reset_index(drop=True)
+        saved.insert(1, "metric", self.metric.name)
+        report.table(name, saved, caption, shown=pd.DataFrame(columns), rows=100)
+
+    def _draw(self, figure: Figure) -> None:
+        axes, labels = figure.subplots(), []
+        if self.agreement.defined:
+            value, bars = style.error_bars([self.agreement])
+            axes.errorbar(value, [0], xerr=bars, fmt="D", color=style.PEOPLE, markersize=4)
+            labels.append(self.report.label(HUMANS))
+        cohorts = self.standings.groupby("cohort", sort=False)
+        for number, (_, models) in enumerate(cohorts):
+            if labels:
+                axes.axhline(len(labels) - 0.5, color=style.MUTED, linewidth=0.4)
+            colour = style.PALETTE[number % len(style.PALETTE)]
+            for name, beyond in models["above_chance"].items():
+                value, bars = style.error_bars([self.values[name]])
+                face = colour if beyond else "white"
+                axes.errorbar(value, [len(labels)], xerr=bars, fmt="o", color=colour, mfc=face)
+                labels.append(self.report.label(str(name)))
+        style.name_rows(axes, labels)
+        axes.axvline(0, **style.DASHED)
+        above: Any = {"transform": axes.get_xaxis_transform(), "va": "bottom", "ha": "center"}
+        axes.text(0, 1.01, "Chance", color="#566070", fontsize=7.5, **above)
+        if self.upper.defined:
+            lower = self.lower.value if self.lower.defined else self.upper.value
+            axes.axvspan(lower, self.upper.value, **style.BAND)
+            axes.axvline(self.upper.value, color=style.MUTED, linewidth=0.6, zorder=0)
+            words = "Noise ceiling" if self.lower.defined else "Upper bound"
+            middle = (lower + self.upper.value) / 2
+            axes.text(middle, 1.01, words, color="#566070", fontsize=7.5, **above)
+        axes.set_xlabel(self.metric.title)
+
+    def add_tests(self, between: pd.DataFrame) -> None:
+        """Each cohort's first model against the rest, and the models' likeness to each other."""
+        report = self.report
+        report.table("tests", self.scores.tests)
+        leaders = self.standings.dropna(subset="value").drop_duplicates("cohort").index
+        tests = [tests_of(self.tests, leader) for leader in leaders]
+        between = between.dropna(subset="value")
+        if not (sum(map(len, tests)) or len(between)):
+            return
+        report.section("Models against each other")
+        if len(self.scores.cohorts) > 1:
+            report.text(
+                "Models are tested against each other only if they were trained alike and share "
+                "enough trials. To rank all of a table's models together, give their rows the same "
+                f"text in its training column; models run by {option('models')} have theirs in "
+                f"model_{self.kind.schema.name}.csv."
+            )
+        if tests:
+            add_paired_table(report, "tests_of_the_first", pd.concat(tests), self.metric.title)
+        if len(between):
+            report.table("between_models", between)
+            names = [
+                n for n in self.standings.index if between[["first", "second"]].eq(n).any(axis=None)
+            ]
+            caption = f"{self.metric.title} between models. between_models.csv has the intervals."
+            side = min(style.WIDTH - 1, 2.2 + 0.33 * len(names))
+            draw = partial(_draw_matrix, between, names, report.label, self.metric.title)
+            report.plot("between_models", caption, draw, (side + 1, side - 0.2))
+
+    def add_methods(self) -> None:
+        for paragraph in (methods.INTERVALS, methods.VERDICT):
+            self.report.methods.add("Statistics", paragraph)
+
+
+def add_paired_table(
+    report: Report, name: str, tests: pd.DataFrame, title: str, digits: str = ".3f"
+) -> None:
+    """Rows of tests.csv, as each `first` observer minus a `second`."""
+    gaps = tests[["difference", "low", "high"]].itertuples(index=False)
+    shown = {
+        "Comparison": [
+            f"{report.label(first)} − {report.label(second)}"
+            for first, second in zip(tests["first"], tests["second"], strict=True)
+        ],
+        "Difference": [format(Estimate(*gap), digits) for gap in gaps],
+        "p": list(map(p_text, tests["p_value"])),
+        "p, corrected": list(map(p_text, tests["p_holm"])),
+        "Significant": ["–" if math.isnan(p) else p <= ALPHA for p in tests["p_holm"]],
+    }
+    caption = (
+        f"{title}: paired differences on shared trials, with uncorrected 95% intervals. Holm's "
+        "correction covers all such pairs, which tests.csv lists."
+    )
+    report.table(name, tests, caption, shown=pd.DataFrame(shown), rows=100)
+
+
+def _draw_matrix(
+    pairs: pd.DataFrame, names: list[str], label: style.Label, title: str, figure: Figure
+) -> None:
+    values = np.full((len(names),) * 2, np.nan)
+    first, second = (pd.Index(names).get_indexer(pd.Index(pairs[s])) for s in ("first", "second"))
+    values[np.maximum(first, second), np.minimum(first, second)] = pairs["value"]
+    values, axes = values[1:, :-1], figure.subplots()
+    limit = max(np.nanmax(np.abs(values)), 0.1)
+    picture = axes.imshow(values, cmap="RdBu", vmin=-limit, vmax=limit, interpolation="none")
+    labels = [style.short(label(name)) for name in names]
+    axes.set_xticks(
+        range(len(values)), labels[:-1], rotation=45, ha="right", rotation_mode="anchor"
+    )
+    axes.set_yticks(range(len(values)), labels[1:])
+    axes.tick_params(length=0, labelsize=7.5)
+    axes.spines[:].set_visible(False)
+    for (row, column), value in np.ndenumerate(values) if len(names) <= 12 else ():
+        if not math.isnan(value):
+            ink = "white" if abs(value) > 0.6 * limit else style.PEOPLE
+            text = format(Estimate(value), ".2f")
+            axes.text(column, row, text, ha="center", va="center", color=ink, fontsize=7)
+    figure.colorbar(picture, shrink=0.7).set_label(style.wrapped(title, 24))

@@ -1,0 +1,63 @@
+"""Which models are shown to be like people, and which of those cannot be told from the best."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from seealike.analysis.statistics.paired import tests_of
+from seealike.analysis.statistics.results import ALPHA, holm
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict(Mapping[str, Any]):
+    """The conclusion of a comparison, as in verdict.json. Either list may be empty.
+
+    Attributes
+    ----------
+    metric
+        The measure of likeness that decided, by its name in results.csv.
+    above_chance
+        The models shown to be like people at all, best first.
+    best
+        Those of them that the data cannot tell from the first.
+    """
+
+    metric: str
+    above_chance: list[str]
+    best: list[str]
+
+    @classmethod
+    def of(cls, metric: str, standings: pd.DataFrame) -> "Verdict":
+        names = standings["observer"]
+        return cls(metric, list(names[standings["above_chance"]]), list(names[standings["best"]]))
+
+    def __getitem__(self, key: str) -> Any:
+        return vars(self)[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return (each.name for each in fields(self))
+
+    def __len__(self) -> int:
+        return len(fields(self))
+
+
+def judged(standings: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
+    """The models from the highest `value` down, with `p_holm`, `above_chance` and `best`.
+
+    `p_interval` and `p_randomised` are one-sided tests against chance, and a model must pass those
+    that it has. They are doubled, to match a 95% interval, and corrected for the number of models.
+    Only a model of its own `cohort` can show one to be behind.
+    """
+    standings = standings.sort_values("value", ascending=False, kind="stable", ignore_index=True)
+    one_sided = np.fmax(standings["p_interval"], standings["p_randomised"])
+    corrected = holm(np.minimum(2 * one_sided.where(standings["value"].notna()), 1))
+    above = pd.Series(corrected <= ALPHA)
+    behind: set[str] = set()
+    for leader in standings[above].drop_duplicates("cohort")["observer"]:
+        own = tests_of(tests, leader)
+        behind |= set(own["second"][own["p_holm"].le(ALPHA) & own["difference"].gt(0)])
+    best = above & ~standings["observer"].isin(behind)
+    return standings.assign(p_holm=corrected, above_chance=above, best=best)

@@ -1,0 +1,81 @@
+"""The analyses for any source of answers: a study, a table, a DataFrame, or a list of tables."""
+
+import inspect
+import os
+import pkgutil
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from seealike import tables
+from seealike.analysis import agreement as agreeing
+from seealike.analysis import compare as comparing
+from seealike.analysis import reading
+from seealike.analysis.report.document import Report
+from seealike.errors import InputError, option, suggestion
+
+
+def is_study(source: object) -> bool:
+    if not isinstance(source, str | os.PathLike):
+        return False
+    return Path(source).is_dir() or Path(source).suffix.lower() == ".toml"
+
+
+def read(source: reading.Tables, *, simulated: bool = False) -> pd.DataFrame:
+    """The answers in any source, as one checked table.
+
+    Parameters
+    ----------
+    source
+        A study's folder or file, a table's path, a DataFrame, or a list of tables.
+    simulated
+        For a study: whether to take its simulated participants in place of its people. Excluded
+        participants and catch trials are left out.
+
+    Examples
+    --------
+    >>> seealike.read("mugs").groupby("observer").size()
+    """
+    if isinstance(source, str | os.PathLike) and is_study(source):
+        from seealike.webapp.export import read_answers
+
+        source = read_answers(source, simulated).answers
+    return reading.read(source)
+
+
+def _for_any_source(analysis: Callable[..., Report]) -> Callable[..., Report]:
+    """A study stands for its table, and for the options that say what its participants saw."""
+    signature = _spelled_out(inspect.signature(analysis))
+
+    @wraps(analysis)
+    def analyse(table: Any, **options: Any) -> Report:
+        if unknown := [name for name in options if name not in signature.parameters]:
+            hint = suggestion(unknown[0], signature.parameters)
+            raise InputError(f"{analysis.__name__} has no option {option(unknown[0])}.{hint}")
+        if not is_study(table):
+            return analysis(table, **options)
+        from seealike.webapp.export import comparison_inputs
+
+        own = comparison_inputs(table, simulated=bool(options.get("simulated")))
+        return analysis(**{k: v for k, v in own.items() if k in signature.parameters} | options)
+
+    analyse.__signature__ = signature  # type: ignore[attr-defined]
+    return analyse
+
+
+def _spelled_out(signature: inspect.Signature) -> inspect.Signature:
+    """With the options of every kind of table in place of `**options`, for help and completion."""
+    named = {n: p for n, p in signature.parameters.items() if p.kind is not p.VAR_KEYWORD}
+    for schema in tables.SCHEMAS if len(named) < len(signature.parameters) else ():
+        kind = pkgutil.resolve_name(pkgutil.resolve_name(schema).analysis)
+        for name, field in kind.options_type.model_fields.items():
+            facts = {"default": field.default, "annotation": field.annotation}
+            named.setdefault(name, inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, **facts))
+    return signature.replace(parameters=list(named.values()))
+
+
+compare = _for_any_source(comparing.compare)
+agreement = _for_any_source(agreeing.agreement)
