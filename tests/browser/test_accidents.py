@@ -101,15 +101,17 @@ def test_the_offline_notice_neither_covers_a_picture_nor_appears_in_a_flash(brow
         person.watch()
         page.evaluate("""async () => {
             const { notice } = await import("./static/notices.js");
-            virtual.on.image = () => notice("offline");
-            virtual.on.mask = () => (window.during = document.querySelector("#notices").innerText);
+            virtual.on.image = () => notice("refused");
+            virtual.on.mask = () => (window.during = notices.textContent);
         }""")
         page.route("**/api/answer", lambda route: route.abort())
         page.keyboard.press("f")
         person.watch()
-        person.reads("cannot reach the server")
-        assert page.evaluate("during") == ""
-        notice, picture = (page.locator(part).bounding_box() for part in ("#notices p", "canvas"))
+        person.until("notices.textContent.includes('cannot reach the server')")
+        assert "could not be saved" not in page.evaluate("during")
+        notice, picture = (
+            page.locator(part).bounding_box() for part in ("#notices p:visible", "canvas")
+        )
         assert notice["y"] + notice["height"] <= picture["y"]
 
 
@@ -226,6 +228,20 @@ def test_a_swipe_scrolls_and_keeps_the_ranks_and_a_held_finger_drags(browser, tm
         page.set_viewport_size({"width": 360, "height": 800})
         swipe(person, centre(card), -90)
         assert person.ranks() == [3, 2, 0]
+
+
+def test_prolifics_own_preview_says_so_and_is_not_a_persons_data(browser, tmp_path):
+    path = small_ranking(
+        tmp_path, '[recruiting]\nvia = "prolific"\nprolific.codes.completed = "OK1234"'
+    )
+    with taking_part(browser, path, hertz=None) as person:
+        person.address += f"?PROLIFIC_PID={'a' * 24}&STUDY_ID={'b' * 24}&SESSION_ID=0k3x9tq7wm2b"
+        person.begin_ranking()
+        person.reads("these answers do not count as data")
+        person.rank()
+        person.press("Next")
+        person.all_is_sent()
+        assert person.stored().answers.empty
 
 
 def test_in_a_lab_the_next_person_gets_consent_and_a_new_run(browser, tmp_path):
