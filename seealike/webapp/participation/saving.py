@@ -4,7 +4,8 @@ import functools
 import time
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
 
 from sqlalchemy import JSON, Connection, Double, Integer, bindparam, select
 
@@ -16,12 +17,12 @@ from seealike.webapp.study.site import Site
 from seealike.webapp.tasks.base import Json
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Save:
     run_id: int
     step: int
     data: Json
-    stored: Json | Exception | None = None
+    stored: Future[Json | None] = field(default_factory=Future)
 
 
 class Saver:
@@ -31,6 +32,7 @@ class Saver:
         self.site = site
         self.engine = db.engine
         self.waiting: deque[_Save] = deque()
+        self.writer = ThreadPoolExecutor(1, "saves")
         self.started_run = functools.lru_cache(maxsize=2048)(self._started_run)
         # The row lock orders a save and a withdrawal that reach different servers.
         values = [
@@ -50,15 +52,11 @@ class Saver:
         run_id, plan = self.started_run(token)
         save = _Save(run_id, step, checked(self.site, plan, step, answer))
         self.waiting.append(save)
-        with self.site.writing:
-            if save.stored is None:
-                self._commit_waiting()
-        if isinstance(save.stored, Exception):
-            raise save.stored
-        if save.stored is None:
+        self.writer.submit(self._commit_waiting)
+        if (stored := save.stored.result()) is None:
             raise Refusal("withdrawn", 410)
         reply = self.site.task.reply(self.site.layout, plan, step, lambda: self._answers(run_id))
-        return {"superseded": save.stored != save.data, **reply}
+        return {"superseded": stored != save.data, **reply}
 
     def _answers(self, run_id: int) -> dict[int, Json]:
         stored = select(Answer.step, Answer.data).filter_by(run_id=run_id).order_by(Answer.step)
@@ -66,16 +64,19 @@ class Saver:
             return dict(connection.execute(stored).all())
 
     def _commit_waiting(self) -> None:
-        batch = [self.waiting.popleft() for _ in range(len(self.waiting))]
-        try:
-            with self.engine.begin() as connection:
-                stored = self._store(connection, batch)
-        except Exception as error:
-            for save in batch:
-                save.stored = error
-        else:
-            for save, data in zip(batch, stored, strict=True):
-                save.stored = data
+        if not self.waiting:  # An earlier call took them.
+            return
+        with self.site.writing:
+            batch = [self.waiting.popleft() for _ in range(len(self.waiting))]
+            try:
+                with self.engine.begin() as connection:
+                    stored = self._store(connection, batch)
+            except Exception as error:
+                for save in batch:
+                    save.stored.set_exception(error)
+                return
+        for save, data in zip(batch, stored, strict=True):
+            save.stored.set_result(data)
 
     def _store(self, connection: Connection, batch: Sequence[_Save]) -> list[Json | None]:
         """For each save, the answer that now stands: its own, an earlier one, or none."""
