@@ -166,8 +166,6 @@ def test_a_study_with_odd_file_names_runs_and_is_shown_and_analysed(study, task,
     assert tables.schema_of(table).name == task.table
     for name in ("mug 1.png", "mug/2.png", "théière.png"):
         assert table["stimulus"].str.endswith(name).any()
-    if task.name == "ranking":
-        pytest.xfail("the rankings report does not use the matcher of names yet")
     report = compare(**export.comparison_inputs(study), models=["tiny_image"])
     assert report.write(study.parent / "report").exists()
 

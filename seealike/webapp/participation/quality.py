@@ -55,7 +55,3 @@ def follow_study_file(site: Site) -> None:
         current_app.extensions.pop("study file", None)  # So that a failure is tried again.
         apply_rules(site)
     current_app.extensions["study file"] = text
-
-
-def runs_of(site: Site, kind: str) -> list[Run]:
-    return list(db.session.scalars(select(Run).where(own(site, kind)).order_by(Run.number)))

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from seealike import tables
-from seealike.analysis.choices.selection import SPOILED
+from seealike.analysis.choices.kind import ChoicesKind
 from seealike.errors import InputError
 from seealike.stimuli import conditions
 from seealike.webapp.study.file import load_study
@@ -190,7 +190,9 @@ def test_rows_hold_the_timing_and_flag_what_strayed(tmp_path):
         33.3,
     ]
     study.answer(record, 4, good | {"unfocused": True, "seen_twice": True} | changes[1])
-    assert set(study.task.rows(study.layout, record)[4]["flags"].split()) <= set(SPOILED)
+    assert set(study.task.rows(study.layout, record)[4]["flags"].split()) <= set(
+        ChoicesKind.spoiled
+    )
     assert list(rows[0]) == list(Categories.columns)
     assert study.task.measures(study.layout, record)["mistimed_share"] == 0.6
     for bad in [{"response": 2}, {"response": -1}, {"response": None}, {"flash": None}, {"x": 1}]:

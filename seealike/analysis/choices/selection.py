@@ -1,5 +1,0 @@
-"""Going."""
-
-from seealike.analysis.choices.kind import ChoicesKind
-
-SPOILED = ChoicesKind.spoiled
