@@ -15,10 +15,10 @@ from seealike.models.boosting import (
     HeterogeneousBoost,
     Training,
     describe,
-    duplicate_groups,
 )
 from seealike.models.boosting.classifier import FOLDS
 from seealike.models.boosting.pool import ROUNDS
+from seealike.models.features.cache import duplicate_groups
 from seealike.stimuli.sets import find_images
 
 MODEL_FILE = "model.npz"

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from seealike.cli import _tables
+
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
@@ -25,7 +27,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option("--folds", type=click.IntRange(2), help="Cross-validation folds.  [default: 10]")
 @click.option("--rounds", type=click.IntRange(1, 10_000), help="Boosting rounds.  [default: 400]")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), help="Random seed.  [default: 0]")
-@click.option("--pdf", is_flag=True, help="Save each figure as PDF too.")
+@_tables.pdf_option
 def command(
     targets: Path | None,
     negatives: Path | None,

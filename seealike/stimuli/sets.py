@@ -85,12 +85,6 @@ def _filed_images(source: Path) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["stimulus", "truth", "group", "path"])
 
 
-def endings(path: str) -> list[str]:
-    """A path with ever fewer of its folders, in one letter case: other tools name images so."""
-    parts = path.replace("\\", "/").casefold().split("/")
-    return ["/".join(parts[start:]) for start in range(len(parts))]
-
-
 def _listed_images(sheet: Path) -> pd.DataFrame:
     table = read_sheet(sheet, ["stimulus", "truth"], optional=["group", "object"])
     columns = ["stimulus", "truth", "group", *table.columns.intersection(["object"])]

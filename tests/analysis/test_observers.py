@@ -226,3 +226,13 @@ def test_a_change_to_the_models_code_is_extracted_again(folder, decoded, monkeyp
     monkeypatch.setattr(extraction.cache, "_installed_code", lambda: "edited")
     observers.features("tiny_image", folder)
     assert len(decoded) == 72
+
+
+def test_a_users_descriptor_is_cached_only_with_a_version(folder, decoded):
+    paths = sorted((folder / "red").iterdir())
+    model = Cheat().fit(paths)
+    for version, total in [(None, 12), (None, 24), (1, 36), (1, 36), (2, 48)]:
+        if version:
+            model.version = version
+        model.transform(paths)
+        assert len(decoded) == total

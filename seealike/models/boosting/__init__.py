@@ -2,7 +2,6 @@
 
 from seealike.models.boosting.classifier import VARIANTS, HeterogeneousBoost, Training
 from seealike.models.boosting.features import ObjectFeatures, describe
-from seealike.models.features.cache import duplicate_groups
 
 __all__ = [
     "VARIANTS",
@@ -10,5 +9,4 @@ __all__ = [
     "ObjectFeatures",
     "Training",
     "describe",
-    "duplicate_groups",
 ]

@@ -32,7 +32,7 @@ class Seen:
         groups = cache.groups_of([*self.fingerprints, *(each.fingerprint for each in objects)])
         own, asked = np.split(groups, [len(self.fingerprints)])
         means = pd.Series(self.held_out).groupby(own).mean()
-        return np.isin(asked, own), means.reindex(asked).to_numpy(np.float64)
+        return np.isin(asked, own), np.asarray(means.reindex(asked), np.float64)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         parts = map(np.array, zip(*self.fingerprints, strict=True))

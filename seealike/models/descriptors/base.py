@@ -44,7 +44,7 @@ class Descriptor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     approximate = False
     portable = True
     """Whether copies of the model may run in other processes of this machine."""
-    version: object = 1
+    version: object = None
     """A user's model is cached only if it sets this, and must change it when its features do."""
 
     def describe(self, picture: Picture) -> NDArray[Any]:
