@@ -262,6 +262,8 @@ def test_a_flash_study_shows_its_conditions_and_timing(tmp_path, started):
         do_job(app, "summary")
         owner = Experimenter(app).log_in()
         rows = json.loads(next(tmp_path.rglob("agreement.json")).read_text())["rows"]
+        owner.post("jobs/report", models=" ")
+        assert started[-1].models == ("gist", "hog", "tiny_image")
         do_job(app, "report", "tiny_image")
         assert "tiny_image" in owner.get("files/report.html")
         text = re.sub(r"(<[^>]*>|\s)+", " ", owner.get())

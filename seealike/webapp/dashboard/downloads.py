@@ -38,7 +38,8 @@ def page() -> str:
 
 @pages.post("/jobs/<any(summary, export, psychds, report):job>")
 def start(job: str) -> ResponseReturnValue:
-    models = request.form.get("models", "").lower().replace(",", " ").split()
+    usual = g.site.task.report_models if job == "report" else ""
+    models = (request.form.get("models", "").strip() or usual).lower().replace(",", " ").split()
     # The command line also takes files and Python functions as models; a web form must not.
     if not all(re.fullmatch(r"[a-z][a-z0-9_]{0,40}", name) for name in models):
         abort(400, "Give models by the names that `seealike models` lists, such as hog, gist.")
