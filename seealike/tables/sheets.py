@@ -64,14 +64,17 @@ def read_grid(path: StrPath, hints: Collection[str] = (), text: str | None = Non
         raise _too_large(path)
     start = text[:200_000]
 
-    def fit(separator: str) -> tuple[int, int]:
-        rows = list(itertools.islice(_split(start, separator, path), TITLE_ROWS))
+    def fit(separator: str) -> tuple[int, bool, int]:
+        rows = list(itertools.islice(_split(start, separator), TITLE_ROWS))
         widths = Counter(len(row) for row in rows if len(row) > 1)
-        return _hints_met(rows, hints), max(widths.values(), default=0)
+        after_quote = re.match(rf'"[^"\r\n]*"[{separator}]', start)
+        return _hints_met(rows, hints), bool(after_quote), max(widths.values(), default=0)
 
     separator = max(_SEPARATORS, key=fit)
+    if _has_endless_line(text, separator):
+        raise _too_large(path)
     # A quotation mark that is never closed would swallow this last line, with all before it.
-    grid = _grid(_split(f"{text}\nend", separator, path), _unescaped, path)
+    grid = _grid(_split(f"{text}\nend", separator), _unescaped, path)
     if grid.iloc[-1, 0] != "end" or grid.iloc[-1, 1:].notna().any():
         raise InputError(f"{path}, row {grid.index[-1]}: a quotation mark is never closed.")
     grid = grid.iloc[:-1]
@@ -254,16 +257,20 @@ def _too_large(path: StrPath) -> InputError:
     )
 
 
-def _split(text: str, separator: str, path: StrPath) -> Iterator[list[str]]:
-    def lines() -> Iterator[str]:
-        for found in re.finditer(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+", text):
-            line = found.group()
-            # Far more than the columns allowed, since a quoted cell may hold a long list.
-            if len(line) > 2_000_000 and line.count(separator) > 2_000_000:
-                raise _too_large(path)
-            yield line
+def _split(text: str, separator: str) -> Iterator[list[str]]:
+    lines = map(re.Match.group, re.finditer(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+", text))
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
-    return csv.reader(lines(), delimiter=separator, skipinitialspace=True)
+
+def _has_endless_line(text: str, separator: str) -> bool:
+    """Far more separators than the columns allowed, since a quoted cell may hold a long list."""
+    count, step = 0, 2**16
+    for start in range(0, len(text), step):
+        part = text[start : start + step]
+        count = 0 if "\n" in part or "\r" in part else count + part.count(separator)
+        if count > 1_000_000:
+            return True
+    return False
 
 
 def _hints_met(rows: Iterable[Sequence[object]], hints: Collection[str]) -> int:

@@ -51,3 +51,9 @@ def test_one_very_wide_row_is_refused_in_little_memory(tmp_path):
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert peak < 60e6
+
+
+def test_a_separator_within_quoted_cells_is_not_the_files(tmp_path):
+    # As MTurk writes: semicolons in every row, and a header that is wider than the rows.
+    (tmp_path / "a.csv").write_text('"id","note","Approve"\n' + '"1","Batch:1;Template:2;"\n' * 3)
+    assert list(sheets.read_grid(tmp_path / "a.csv").iloc[0]) == ["id", "note", "Approve"]

@@ -20,6 +20,7 @@ _FILLER = re.compile(
     r"(?i)(.*[/\\])?(masks?[/\\].*|[^/\\]*?(?<![a-z])"
     r"(mask|fix|fixation|fixcross|blank|feedback|(in)?correct|wrong)[\d_-]*(cross)?\.\w+)|\+"
 )
+TOTALS = frozenset(["total", "totals", "sum", "all", "mean", "average"])
 TRUE = frozenset(["1", "1.0", "true", "yes", "y", "correct"])
 FALSE = frozenset(["0", "0.0", "false", "no", "n", "incorrect", "wrong"])
 MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "undefined"])

@@ -210,7 +210,11 @@ def ask(
 def existing(source: Source, rows: pd.DataFrame, text: str) -> str:
     """The column that the user means."""
     name = sheets.column_name(text)
-    alike = [name] if name in rows else [n for n in of_file(rows) if bare(n) == bare(name)]
+    alike = [n for n in rows.columns if n == name] or [
+        n for n in of_file(rows) if bare(n) == bare(name)
+    ]
+    if alike.count(name) > 1:
+        raise InputError(f"{source.path} has two columns called {name}.")
     if len(alike) != 1:
         hint = suggestion(name, of_file(rows)) or f" It has: {first_few(of_file(rows), 40)}."
         raise NoSuchColumn(f"{source.path} has no column '{text}'.{hint}")
@@ -235,6 +239,13 @@ def selected(source: Source, rows: pd.DataFrame) -> pd.DataFrame:
         source.drop(rows, fails & kept, reason)
         kept = kept & ~fails
     return rows if kept.all() else rows[kept]
+
+
+def wide_rows(source: Source, body: pd.DataFrame, header: list[str]) -> pd.DataFrame:
+    """The rows of a format whose columns are taken by place, once the user's names are checked."""
+    rows = with_derived(source, body.set_axis(header, axis=1))
+    typed(source, rows)
+    return selected(source, rows)
 
 
 def from_template(source: Source, rows: pd.DataFrame, template: str) -> "pd.Series[str]":

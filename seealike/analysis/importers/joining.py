@@ -18,7 +18,8 @@ def finish(source: Source, rows: pd.DataFrame) -> pd.DataFrame:
     if rows.empty:
         return rows
     options = source.options
-    rows = rows.assign(ids=source.ids)
+    numbers = {"rank", "rt_ms", "scored"} & set(rows) & set(options.values)
+    rows = rows.assign(ids=source.ids, **{name: source.numbers(rows[name]) for name in numbers})
     rows = rows.assign(
         **{name: "" for name in ("run", "session", "experiment") if name not in rows}
     )
@@ -26,12 +27,15 @@ def finish(source: Source, rows: pd.DataFrame) -> pd.DataFrame:
     if "rank" in rows:
         return rankings.whole_rankings(source, pictures.located(source, rows))
     # A picture that has no right answer, such as one in the instructions, need not be found.
+    rows = rows.drop(
+        columns=[n for n in ("truth", "right_key") if n in rows and rows[n].eq("").all()]
+    )
     if "truth" in rows or "right_key" in rows:
         unscored = (
             rows[[name for name in ("truth", "right_key") if name in rows]].eq("").all(axis=1)
         )
         if options.no_response is None and not rows["response"][unscored].eq("").any():
-            rows = source.drop(rows, unscored & (not unscored.all()), "no right answer")
+            rows = source.drop(rows, unscored, "no right answer")
     rows = pictures.located(source, rows)
     if "truth" not in rows and "right_key" not in rows:
         more = (

@@ -18,6 +18,9 @@ MAY_SET_KEYS = re.compile(r"block|map|session|run|version|cond|hand|order|phase|
 PRESSED = "pressed"
 """The response in a file that has only a time for it."""
 
+RIGHT, WRONG = "a right one", "a wrong one"
+"""The responses in a file that has only scores."""
+
 _NO_ANSWER = cells.MISSING | {"[]", "timeout", "timed out", "no response", "noresponse", "miss"}
 _KEY = re.compile(r".|-?\d+|(left|right|up|down)(_button)?|space|enter|return|[lr]shift|pressed")
 _NO_GO = "no-go"
@@ -85,7 +88,9 @@ def to_classes(source: Source, rows: pd.DataFrame, truth_is_guessed: bool) -> pd
     `truth_is_guessed` if it comes from a column's name or from folders, and not from the user.
     """
     options = source.options
-    rows = _with_truth(source, rows, truth_is_guessed)
+    rows = _without_codes_for_timeouts(source, _with_truth(source, rows, truth_is_guessed))
+    if rows["response"].isin([RIGHT, WRONG]).any():
+        rows = _with_responses_from_scores(source, rows)
     raw_truth, pressed = rows["truth"], _spelled(rows["response"])
     truth = renamed(raw_truth, options.new_names("truth"))
     answered = pressed.ne("")
@@ -127,6 +132,37 @@ def to_classes(source: Source, rows: pd.DataFrame, truth_is_guessed: bool) -> pd
         from_key=answered & ~were_classes,
     )
     return source.drop(rows, truth == "", "no right answer")
+
+
+def _without_codes_for_timeouts(source: Source, rows: pd.DataFrame) -> pd.DataFrame:
+    """A response that is no class and never has a time, such as 0 or -1, stands for none."""
+    timed = rows["rt_ms"].gt(0) if "rt_ms" in rows else pd.Series(False, rows.index)
+    meaningful = {*rows["truth"].unique(), *source.options.new_names("response"), ""}
+    meaningful = set(map(spelling, meaningful | set(rows.get("right_key", ()))))
+    with_time = set(rows["response"][timed].unique())
+    codes = [
+        response
+        for response in rows["response"].unique()
+        if spelling(response) not in meaningful
+        and (timed.mean() > 0.5 and response not in with_time)
+    ]
+    if not codes:
+        return rows
+    source.notes.append(f"The response {first_few(codes)} never has a time, so it is a timeout.")
+    missed = rows["response"].isin(codes)
+    return rows.assign(response=rows["response"].mask(missed, ""), rt_ms=rows["rt_ms"].mask(missed))
+
+
+def _with_responses_from_scores(source: Source, rows: pd.DataFrame) -> pd.DataFrame:
+    truth = renamed(rows["truth"], source.options.new_names("truth"))
+    if len(classes := sorted(set(truth) - {""})) != 2:
+        raise InputError(
+            f"Scores tell what was answered only where there are two classes, but {source.label} "
+            f"has {first_few(classes)}."
+        )
+    other = truth.map(dict(zip(classes, classes[::-1], strict=True))).fillna("")
+    response = truth.where(rows["response"] == RIGHT, other).where(rows["response"] != "", "")
+    return rows.drop(columns=["scored", "right_key"], errors="ignore").assign(response=response)
 
 
 def _spelled(names: "pd.Series[str]") -> "pd.Series[str]":

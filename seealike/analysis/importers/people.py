@@ -24,6 +24,8 @@ _MAY_NAME = re.compile(
     r"subj|^sub$|particip|person|user|worker|prolific|respondent|proband|listener|viewer|initials"
     r"|^(s|p|u|uu|ss|pp|ppt|vp|vpn|who|sona|unique|anon)?(id|nr|no|num|code|name)?$"
 )
+_COUNTER = re.compile(r"trial(n|no|nr|num|number|index|count)?")
+_PARTS = re.compile(r"block|session|^run|^rep|phase|part$|task|cond|day|experiment")
 _OF_THE_DESIGN = re.compile(
     r"trial|block|^rep|cond|corr|acc|time|dur|soa|isi$|index|order|phase|task|step|type|mask|stim"
     r"|image|categ|class|label|conf|level|contrast|side|pos|key|resp|^age$|^sex$|gender|hand"
@@ -116,6 +118,28 @@ def observers(source: Source, rows: pd.DataFrame, stimuli: "pd.Series[str]") -> 
     return pd.Series(np.where(nameless, names[numbers], ids), ids.index, dtype="str")
 
 
+def restarts(rows: pd.DataFrame) -> "pd.Series[str]":
+    """A person's runs in a plain sheet: the count of trials starts again, and no block does."""
+    counters = [name for name in columns.of_file(rows) if _COUNTER.fullmatch(columns.bare(name))]
+    runs = pd.Series(0, rows.index)
+    if counters:
+        people = rows[OBSERVER].to_numpy()
+        count = pd.Series(
+            cells.each(
+                rows[counters[0]], lambda n: int(n) if n.isdecimal() and len(n) < 10 else -1
+            ),
+            rows.index,
+            float,
+        )
+        steps = count.groupby(people).diff()
+        if steps.eq(1).mean() > 0.7:
+            starts = steps.lt(0) & count.eq(count.min())
+            for name in filter(_PARTS.search, columns.of_file(rows)):
+                starts &= rows[name].eq(rows[name].groupby(people).shift())
+            runs = starts.astype(int).groupby(people).cumsum()
+    return runs.astype(str)
+
+
 def may_name(column: str) -> bool:
     """Whether a column's name suggests people."""
     return bool(columns.bare(column) and _MAY_NAME.search(columns.bare(column)))
@@ -179,8 +203,8 @@ def with_namesakes_settled(table: pd.DataFrame, options: Options, notes: list[st
     if options.repeated_ids is None and (again > 0.5).any():
         ids = again.index[again > 0.5].get_level_values(0).unique()
         raise choice(
-            f"Several runs or files show the same pictures under one id: {first_few(ids)}. Is that "
-            "the same person again, or are they to be kept apart?",
+            f"Several runs or files show the same pictures under one name: {first_few(ids)}. Is "
+            "that the same person again, or are they to be kept apart?",
             "repeated_ids",
             ["same", "apart"],
         )

@@ -10,6 +10,7 @@ from seealike.analysis.importers.source import Source
 from seealike.tables import sheets
 
 _FLAG = re.compile(r"(is)?(prac|practi[cs]e|training|warmup)(trials?|block|phase|mode)?")
+_COUNTER = re.compile(r"prac(ti[cs]e)?(trial)?(trial|n|no|nr|num|number|index)")
 _LABEL = re.compile(
     r"phase|block|part|task|stage|section|display|procedure|running|sender|screen|step|session"
     r"|trial_?type|mode$|^run$"
@@ -42,6 +43,8 @@ def without_practice(
             found = cells.truth_values(rows[name]) == 1
             if found[cells.filled(rows[name])].all() and name == "practice" and "running" in rows:
                 continue  # E-Prime's number of a row in a list of that name.
+        elif _COUNTER.fullmatch(columns.bare(name)) and rows[name].ne("").mean() < 0.5:
+            found = cells.filled(rows[name])
         else:
             found = _labelled(rows[name], _is_label(rows[name]), people)
         source.drop(rows, found & ~practice, f"practice, by {name}")

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from seealike.analysis.importers import cells, columns, keys
+from seealike.analysis.importers import cells, columns, keys, screens
 from seealike.analysis.importers.options import Question
 from seealike.analysis.importers.source import NoAnswers, Source
 from seealike.errors import first_few, option
 from seealike.tables import sheets
+
+_PLACE = "its place in the trial"
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,8 @@ def _likeliest(source: Source, rows: pd.DataFrame, components: Sequence[Componen
 
 def from_rows(source: Source, table: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
     """Without the rows of other questions. `labels` has the columns that name each row's step."""
-    for name, steps in labels.items():
+    places = screens.places_in_trial(table["stimulus"].to_numpy(), table["observer"].to_numpy())
+    for name, steps in [*labels.items(), (_PLACE, pd.Series(places.astype(str), table.index))]:
         if steps.nunique() < 2 or str(name) in map(sheets.column_name, source.options.where):
             continue
         again = table["stimulus"].eq(table["stimulus"].shift()) & steps.ne(steps.shift())
@@ -89,7 +92,7 @@ def from_rows(source: Source, table: pd.DataFrame, labels: pd.DataFrame) -> pd.D
             unwanted = steps.isin(others).to_numpy()
             table = source.drop(table, unwanted, f"another question, by {name}")
             return from_rows(source, table, labels[~unwanted])
-        if again.mean() > 0.3 and table["stimulus"].nunique() > 2:
+        if name != _PLACE and again.mean() > 0.3 and table["stimulus"].nunique() > 2:
             raise Question(
                 f"In {source.label} a picture gets several answers in a row. Which {name} asks for "
                 "its class?",

@@ -15,6 +15,7 @@ RUN = "our run"
 """A column that numbers a file's runs. No column of a file has a space in its name."""
 
 _TRIAL_KEYS = frozenset(["trial_type", "sender"])
+_ANSWER_KEYS = frozenset(["response", "answer", "choice"])
 _WRAPPERS = ("data", "trials", "results", "trialdata", "trial_data")
 _GAP = re.compile(r"[\s,]*")
 
@@ -94,6 +95,9 @@ def _wrapped(record: Record) -> list[str]:
             return only_containers and bool(_wrapped(value))
         if not (isinstance(value, list) and value and isinstance(value[0], dict)):
             return False
-        return key in _WRAPPERS or only_containers or bool(_TRIAL_KEYS & set(value[0]))
+        has_answers = bool(_ANSWER_KEYS & set(value[0])) and not _ANSWER_KEYS & set(record)
+        return (
+            key in _WRAPPERS or only_containers or has_answers or bool(_TRIAL_KEYS & set(value[0]))
+        )
 
     return [key for key, value in record.items() if holds_trials(key, value)]

@@ -98,6 +98,7 @@ def one_row_an_answer(
         marks["text"] = np.where(usable, "", cells.each(shown, _without_numbers))
     else:
         marks["text"] = np.where(usable | screens.shows_text, "", "no stimulus")
+    marks["place"] = places_in_trial(log.stimulus, runs)
     _sort_into_kinds(log, marks, steps)
     if len(log.names) == 1:
         return rows
@@ -107,11 +108,14 @@ def one_row_an_answer(
     asking = wanted & ~silent
     worth = _worth(log, filler)
     origin = _origins(source, log, asking, worth, screens.misses_unlogged)
-    if screens.misses_unlogged:
-        flashes = np.isin(log.kind, log.kind[origin[asking & (origin != np.arange(len(rows)))]])
-        asking |= flashes & (worth == _STIMULUS) & ~np.isin(np.arange(len(rows)), origin[asking])
+    moved = asking & (origin != np.arange(len(rows)))
+    if screens.misses_unlogged and moved.any():
+        missed = (worth == _STIMULUS) & ~np.isin(np.arange(len(rows)), origin[asking])
+        if source.options.picture:
+            missed &= np.isin(log.kind, log.kind[origin[moved]])
+        silent, asking = silent & ~missed, asking | missed
     rows = _filled_in(rows, origin, stimulus, keep=[*answer, *steps])
-    if (moved := asking & (origin != np.arange(len(rows)))).any():
+    if moved.any():
         source.notes.append(
             "Answers go with the picture that was shown before them, in the step "
             f"{first_few({log.names[kind]: 0 for kind in log.kind[origin[moved]]})}."
@@ -120,6 +124,17 @@ def one_row_an_answer(
     columns.selected(source, rows[~wanted & ~silent])
     nothing = "shows no image" if of_pictures else "no stimulus"
     return source.drop(rows[asking], (log.stimulus[origin] == "")[asking], nothing)
+
+
+def places_in_trial(stimuli: NDArray[np.object_], runs: NDArray[Any]) -> Codes:
+    """Where most pictures stand in a few rows in a row, each row's place among them; else 0."""
+    starts = np.r_[True, (stimuli[1:] != stimuli[:-1]) | (runs[1:] != runs[:-1])] | (stimuli == "")
+    trial = np.cumsum(starts) - 1
+    sizes = np.bincount(trial)[stimuli[starts] != ""]
+    if len(sizes) < 3 or np.mean((sizes > 1) & (sizes <= _MOST_FLASHES)) < 0.6:
+        return np.zeros(len(stimuli), np.intp)
+    places = np.arange(len(stimuli)) - np.flatnonzero(starts)[trial]
+    return np.asarray(places % np.bincount(sizes).argmax())  # A picture may come up twice running.
 
 
 def _without_numbers(text: str) -> str:
@@ -243,7 +258,8 @@ def _origins(
     # Of two rows with one picture the flash is kept, since it may say what the answer's does not.
     shown = pd.concat([pd.DataFrame({"row": itself, "answer": itself}), shown])
     shown["picture"] = log.stimulus[shown["row"]]
-    shown = shown.drop_duplicates(["answer", "picture"], keep="last").sort_values("row")
+    shown["seen"] = shown.groupby(["answer", "picture"])["row"].transform("max")
+    shown = shown.drop_duplicates(["answer", "picture"], keep="last").sort_values("seen")
     if misses_unlogged:  # An earlier picture of the same kind is a trial that was not answered.
         shown = shown.assign(kind=log.kind[shown["row"]])
         shown = shown.drop_duplicates(["answer", "kind"], keep="last")

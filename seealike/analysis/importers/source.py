@@ -109,8 +109,11 @@ class Source:
         return sheets.below_header(grid, required, self.path, optional=())
 
     def numbers(self, cells: "pd.Series[Any]", name: object = None) -> "pd.Series[float]":
+        cells = cells.rename(str(name or cells.name))
+        if "grid" in vars(self):  # Its separator hints at how decimals are marked.
+            cells.attrs = self.grid.attrs
         try:
-            return sheets.numbers(cells.rename(str(name or cells.name)))
+            return sheets.numbers(cells)
         except InputError as error:
             raise InputError(f"{self.path}, {error}") from None
 

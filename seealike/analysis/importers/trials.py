@@ -119,6 +119,21 @@ def _with_essentials(
         response = options.values.get("response", keys.PRESSED)
         rows = rows.assign(**{"our response": np.where(pressed, response, "")})
         found["response"] = ["our response"]
+    if "response" not in found and "scored" in options.columns:
+        scored = cells.truth_values(rows[found["scored"][0]])
+        if times is not None:
+            scored[~cells.filled(times)] = np.nan
+        meant = np.select([scored == 1, scored == 0], [keys.RIGHT, keys.WRONG], "")
+        rows, found["response"] = rows.assign(**{"our response": meant}), ["our response"]
+    if not options.gives("response") and found.get("response") == ["answer"]:
+        # Many labs call the right answer so.
+        given = cells.distinct(rows["answer"])
+        if rivals := [
+            name
+            for name in source.spare_columns
+            if re.search("key|press|button|guess", name) or cells.distinct(rows[name]) == given
+        ]:
+            raise columns.ask(source, "response", "the response", ["answer", *rivals])
     if "response" not in found:
         more = " (for rankings, rank in place of response)"
         if times is not None and not cells.filled(times).all():
@@ -126,6 +141,9 @@ def _with_essentials(
                 f". If a time means that a key was pressed, as in go/no-go, name the class that no "
                 f"response means with {option('no_response', 'CLASS')}"
             )
+        if "scored" in found:
+            scores = option("columns", {"scored": found["scored"][0]})
+            more += f". With two classes it follows from the scores, with {scores}"
         raise columns.ask(source, "response", "the response", source.spare_columns, more)
     classes = {*options.pictures["truth"], *options.new_names("response")}
     for name in (*found.get("truth", ()), *found.get("right_key", ())):
@@ -150,7 +168,8 @@ def _refuse_triplets(source: Source, rows: pd.DataFrame, found: columns.Found) -
 def _with_right_answers(source: Source, rows: pd.DataFrame, found: columns.Found) -> pd.DataFrame:
     """Where no name tells the column of right answers, the file's scores may."""
     options = source.options
-    if "scored" not in found or {"truth", "right_key"} & {*found, *options.values}:
+    has_truth = {"truth", "right_key"} & {*found, *options.values}
+    if has_truth or "scored" not in found or found["response"] == ["our response"]:
         return rows
     responses, scores = rows[found["response"][0]], rows[found["scored"][0]]
     scored = cells.truth_values(scores)
@@ -198,7 +217,7 @@ def _answers(
     made = {ours: table[ours] for ours in names if count == 1 or ours == "response"}
     table = columns.with_values(source, table, rows, place, count).assign(**made)
     table["observer"] = rows[people.OBSERVER]
-    table["run"] = rows.get(RUN, "")
+    table["run"] = rows[RUN] if RUN in rows else people.restarts(rows)
     for ours in ("session", "experiment"):
         if own := [name for name in layout.known.get(ours, [ours]) if name in rows]:
             table[ours] = rows[own[0]]
@@ -238,7 +257,12 @@ def _milliseconds(
     elif "response" in table:  # Such as "timeout".
         is_word = cells.holds(table["rt_ms"], re.compile("(?i)[a-z ]+").fullmatch)
         missing |= table["response"].eq("").to_numpy() & is_word
-    times = source.numbers(table["rt_ms"].mask(missing, ""), name)
+    texts = table["rt_ms"].mask(missing, "")
+    given = set(texts.unique()) - {"", "0", "-1"}
+    plain = {text for text in given if not re.fullmatch(r"[1-9]\d?[.,]\d{3}", text)}
+    if plain and plain != given and all(re.fullmatch(r"[1-9]\d\d", text) for text in plain):
+        texts = texts.str.replace("[.,]", "", regex=True)  # Among 640 and 815, 1.107 is 1107.
+    times = source.numbers(texts, name)
     in_name = "ms" if re.search(r"(?<![a-z])ms(?![a-z])", name) else ""
     unit = source.options.rt_unit or in_name or layout.rt_unit
     positive = times[times > 0]

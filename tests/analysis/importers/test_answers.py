@@ -243,3 +243,29 @@ def test_blocks_with_keyboards_of_their_own_are_joined_on_request(read):
         read(text)
     imported = read(text, columns={"response": question.value.choices[-1]})
     assert score(imported) == (8, 8, 0) and set(imported.table["rt_ms"]) == {500}
+
+
+def test_unlabelled_feedback_and_a_study_phase_are_not_answers(read):
+    study = [{"stimulus": name, "category": truth, "phase": "study"} for name, truth in PETS]
+    test = [
+        {"stimulus": name, "category": truth, "phase": "test", "response": key, "rt": 400}
+        for name, truth in PETS
+        for key in (truth, " ")
+    ]
+    assert score(read(screens(*study, *test))) == (8, 8, 0)
+
+
+def test_a_code_that_never_has_a_time_is_a_timeout(read):
+    rows = [(*pet, pet[1], 640) for pet in PETS] + [("cat0.png", "cat", 0, 0)]
+    imported = read(sheet("image,truth,response,rt", *rows, ("cat1.png", "cat", "cat", "1.107")))
+    assert score(imported) == (10, 9, 1) and imported.table["rt_ms"].max() == 1107
+
+
+def test_a_column_called_answer_may_be_the_right_one(read):
+    text = sheet("image,category,answer,key", *((*pet, pet[1], "cat") for pet in PETS))
+    assert asked(read, text) == ("columns", "response")
+
+
+def test_with_two_classes_scores_tell_the_responses(read):
+    text = sheet("image,truth,acc", *((*pet, int(pet[1] == "cat")) for pet in PETS))
+    assert set(read(text, columns={"scored": "acc"}).table["response"]) == {"cat"}

@@ -116,3 +116,22 @@ def test_the_account_shows_people_answers_accuracy_timeouts_and_time(read):
         "2 people: 10 answers (4 to 6 each), 80.0% right, 1 timeout, median time 502 ms." in account
     )
     assert account.splitlines()[-1].split() == ["y", "6", "66.7%", "1", "502"]
+
+
+def test_a_count_of_trials_that_starts_again_may_be_another_person(read):
+    def text(blocks):
+        rows = [
+            f"1,{block},{n},p{n}.png,a,a,{place}00"
+            for place, block in enumerate(blocks, 3)
+            for n in range(1, 9)
+        ]
+        return "\n".join(["subject,block,trial,image,truth,response,rt", *rows])
+
+    assert len(read(text("ab")).observers) == 1
+    with pytest.raises(Question, match="repeated_ids"):
+        read(text("aa"))
+
+
+def test_a_run_given_up_in_the_instructions_is_named_and_skipped(read):
+    files = {"a.csv": answers("subject", "x", pictures=20), "b.csv": "subject,consent\ny,yes"}
+    assert "No answers in 1 file: b.csv." in read(files).notes

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from seealike.analysis.importers.cells import mostly_numbers
 from seealike.analysis.importers.columns import our_column
 from seealike.analysis.importers.options import choice
 from seealike.analysis.importers.source import Source
@@ -32,6 +33,12 @@ def read(source: Source) -> pd.DataFrame:
     body = source.body
     rows = source.drop(body.iloc[1:], body.iloc[1:, 0].str.lower().isin(_MARGINS), "a total")
     columns = [place for place in range(1, body.shape[1]) if source.header[place] not in _MARGINS]
+    classes = _classes(source)[0]
+    columns = [
+        at
+        for at in columns
+        if body.iloc[:, at].iloc[0].casefold() in classes or mostly_numbers(rows.iloc[:, at])
+    ]
     if not columns or rows.empty:
         raise InputError(f"{source.path} needs class names in its first row and its first column.")
     if strays := set.difference(*_classes(source)):

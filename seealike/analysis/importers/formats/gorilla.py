@@ -48,7 +48,7 @@ def read(source: Source) -> pd.DataFrame:
 
 def _a_row_for_each_screen(source: Source, rows: pd.DataFrame, person: str) -> pd.DataFrame:
     """The first answer on each screen; where there is none, its last event without a response."""
-    if "zone_type" in rows and rows["zone_type"].ne("").any():
+    if "response_type" not in rows or ("zone_type" in rows and rows["zone_type"].ne("").any()):
         kind = rows["zone_type"]
         is_answer = kind.str.startswith("response_")
     else:

@@ -6,7 +6,7 @@ import re
 import pandas as pd
 
 from seealike.analysis.importers import cells, columns, records, trials
-from seealike.analysis.importers.source import Source
+from seealike.analysis.importers.source import NoAnswers, Source
 
 _COLUMNS = ("hitid", "workerid", "assignmentstatus")
 _REMARKS = re.compile(r"comment|feedback|submit|width|height")
@@ -28,6 +28,11 @@ def read(source: Source) -> pd.DataFrame:
     rows = _with_radio_buttons_joined(rows)
     inputs = [name for name in rows.columns if name.startswith("input.")]
     answers = [name for name in rows.columns if name.startswith("answer.")]
+    if not inputs and answers and all("code" in name or _REMARKS.search(name) for name in answers):
+        raise NoAnswers(
+            f"{source.path} holds only completion codes. The answers are with the tool that the "
+            "HIT linked to."
+        )
     known = {"observer": ["workerid"], "response": [n for n in answers if not _REMARKS.search(n)]}
     if not any(cells.mostly_images(rows[name]) for name in inputs):
         known["stimulus"] = [

@@ -14,7 +14,7 @@ def recognises(source: Source) -> bool:
     top = source.body.head(20)
     if top.shape[1] != 4:
         return False
-    return bool((top.iloc[:, 3].str.match(r"[\[{]") & top.iloc[:, 1].str.isdigit()).mean() > 0.5)
+    return bool((top.iloc[:, 3].str.match(r"[\[{]") & top.iloc[:, 1].str.match(r"\d")).mean() > 0.5)
 
 
 def read(source: Source) -> pd.DataFrame:

@@ -36,7 +36,8 @@ def read(source: Source) -> pd.DataFrame:
     rows = people.identify(
         source, rows, [*filter(people.is_platform_column, workers), "responseid"]
     )
-    shared = pd.DataFrame({"observer": rows[people.OBSERVER], "run": rows["responseid"]})
+    numbered = pd.Series([source.own_name(f"row{row}") for row in rows.index], rows.index)
+    shared = pd.DataFrame({"observer": rows.get(people.OBSERVER, numbered), "run": numbered})
     texts = {name: text for name, text in texts.items() if not _NOT_AN_ANSWER.search(name)}
     parts = [] if "response" in source.options.columns else _rankings(source, rows, texts)
     parts = parts or _choices(source, rows, texts)

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from seealike.analysis.importers import columns, pictures
-from seealike.analysis.importers.cells import IMAGE_NAME, mostly_images, mostly_numbers
+from seealike.analysis.importers import columns, keys, pictures
+from seealike.analysis.importers.cells import IMAGE_NAME, TOTALS, mostly_images, mostly_numbers
 from seealike.analysis.importers.options import Question, choice
 from seealike.analysis.importers.source import Source
 from seealike.errors import InputError, first_few, option
@@ -17,10 +17,19 @@ CORRECT = "correct"
 
 def recognises(source: Source) -> bool:
     rows = source.body.iloc[1:]
-    answers = {*map(columns.our_column, source.header), *source.options.columns}
-    if answers & {"observer", "response", "rank"} or not mostly_images(rows.iloc[:, 0]):
+    if "scored" in source.options.columns:
         return False
+    answers = {*map(columns.our_column, source.header), *source.options.columns}
+    names = rows.iloc[:, _place_of_pictures(rows)]
+    if answers & {"observer", "response", "rank"} or not mostly_images(names):
+        return False
+    if names.duplicated().mean() > 0.3 and "condition" not in answers:
+        return False  # A row for each answer.
     return any(mostly_numbers(cells) for _, cells in rows.items())
+
+
+def _place_of_pictures(rows: pd.DataFrame) -> int:
+    return next((at for at in range(rows.shape[1]) if mostly_images(rows.iloc[:, at])), 0)
 
 
 def read(source: Source) -> pd.DataFrame:
@@ -32,6 +41,8 @@ def read(source: Source) -> pd.DataFrame:
             "for each class, with "
             f"{option('images', 'DIR')}, or add a truth column."
         )
+    images = source.drop(images, images["truth"] == "", "no right answer")
+    shares = shares.loc[images.index]
     classes = sorted(images["truth"].unique())
     if (outside := shares.lt(0).any(axis=1)).any():
         raise InputError(
@@ -63,8 +74,9 @@ def _a_column_for_each_class(
                 f"{option('numbers', 'counts')}."
             )
     images = source.drop(images, totals == 0, "no answers")
+    responses = keys.without_timeouts(given.columns.to_series(), set(images["truth"]))
     return [
-        images.assign(observer=source.own_name(), response=name, weight=weights[name])
+        images.assign(observer=source.own_name(), response=responses[name], weight=weights[name])
         for name in given.columns
     ]
 
@@ -95,10 +107,12 @@ def _split(source: Source) -> tuple[pd.DataFrame, pd.DataFrame]:
     else:
         body = body.iloc[1:]
     header = [sheets.column_name(name) for name in names]
-    rows = columns.selected(source, body.set_axis(header, axis=1))
+    rows = columns.wide_rows(source, body, header)
     typed = {sheets.column_name(name): ours for ours, name in options.columns.items()}
-    labels, shares = {"stimulus": rows.iloc[:, 0], "raters": pd.Series(np.nan, rows.index)}, {}
-    for name, (key, cells) in zip(names, rows.items(), strict=True):
+    first = _place_of_pictures(rows)
+    rows = source.drop(rows, rows.iloc[:, first].str.lower().isin({*TOTALS, ""}), "no stimulus")
+    labels, shares = {"stimulus": rows.iloc[:, first], "raters": pd.Series(np.nan, rows.index)}, {}
+    for name, (key, cells) in zip(names, rows.items(), strict=False):
         if (ours := typed.get(str(key)) or columns.our_column(str(key))) in _LABELS:
             labels[ours] = cells
         elif ours == "right_key" and not mostly_numbers(cells):
@@ -118,10 +132,11 @@ def _two_classes(
     """Rows from one share for each observer; the rest of the answers went to the other class."""
     options = source.options
     if len(classes) != 2:
+        lacking = [name for name in classes if name not in shares]
         raise InputError(
             f"One share an image tells every answer only where there are two classes, but "
             f"{source.label} has {len(classes)} ({first_few(classes)}). Give a column for each "
-            "class."
+            f"class; there is none for {first_few(lacking)}."
         )
     if options.share_of not in (*classes, CORRECT):
         raise choice(

@@ -5,7 +5,7 @@ import pandas as pd
 from seealike.analysis.importers import cells, columns, people
 from seealike.analysis.importers.formats.wide_ranks import count_up
 from seealike.analysis.importers.source import Source
-from seealike.errors import InputError
+from seealike.errors import InputError, first_few
 
 _OF_PICTURES = ("stimulus", "truth", "right_key", "group", "condition")
 _SUMMARIES = ("majority", "consensus", "agreement", "n", "total", "notes", "comment", "comments")
@@ -33,9 +33,7 @@ def recognises(source: Source) -> bool:
     given = [{c.casefold() for c in cells.distinct(rows.iloc[:, place])} for place in raters]
     if "truth" in described:
         classes = {name.casefold() for name in rows.iloc[:, described["truth"]]}
-        if classes <= set(source.header):
-            return False  # Counts for each class.
-        return bool(_all(rows.iloc[:, raters]).str.casefold().isin(classes).mean() > 0.6)
+        return not classes <= set(source.header)  # Those would be counts for each class.
     in_words = not any(cells.mostly_numbers(rows.iloc[:, place]) for place in raters)
     return in_words and all(
         own & set().union(*given[:at], *given[at + 1 :]) for at, own in enumerate(given)
@@ -44,7 +42,7 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> pd.DataFrame:
     names = source.body.iloc[0].tolist()
-    rows = columns.selected(source, source.body.iloc[1:].set_axis(source.header, axis=1))
+    rows = columns.wide_rows(source, source.body.iloc[1:], source.header)
     if across := _pictures_across(source):
         rest = rows.drop(columns=rows.columns[across])
         rest = people.identify(source, rest.loc[:, ~rest.columns.duplicated()], ())
@@ -57,12 +55,16 @@ def read(source: Source) -> pd.DataFrame:
         described, raters = _columns(source)
         if "stimulus" not in described or not raters:
             raise InputError(f"{source.path} needs a column of pictures, and one for each person.")
+        totals = rows.iloc[:, described["stimulus"]].str.lower().isin(cells.TOTALS)
+        rows = source.drop(rows, totals, "a total")
         shared = pd.DataFrame({ours: rows.iloc[:, at] for ours, at in described.items()})
         parts = [
             shared.assign(observer=names[at], response=rows.iloc[:, at], run=str(at))
             for at in raters
         ]
-        source.notes.append("Each column counts as one person.")
+        source.notes.append(
+            f"Each of these columns is one person: {first_few((names[at] for at in raters), 12)}."
+        )
     table = pd.concat(columns.with_values(source, part, rows) for part in parts)
     classes = {name.casefold() for name in table.get("truth", ())} - {""}
     blank = cells.MISSING - classes
@@ -91,8 +93,15 @@ def _columns(source: Source) -> tuple[dict[str, int], list[int]]:
         ours = typed.get(columns.bare(name)) or columns.our_column(name)
         if not ours and "stimulus" not in described and cells.mostly_images(rows.iloc[:, place]):
             ours = "stimulus"
-        if ours in _OF_PICTURES or name in ("label", "gold"):
+        if ours in _OF_PICTURES or name in ("label", "gold", "actual", "class", "true", "expected"):
             described[ours if ours not in ("", "right_key") else "truth"] = place
         elif name and not ours and name not in (*_SUMMARIES, "id"):
             raters.append(place)
+    classes = {name.casefold() for name in source.options.pictures["truth"]} - {""}
+    if "truth" in described:
+        classes = {name.casefold() for name in source.body.iloc[1:, described["truth"]]}
+    classes |= {name.casefold() for name in source.options.rename} if classes else set()
+    if classes:  # Other columns describe the pictures.
+        labels = {at: _all(source.body.iloc[1:, [at]]).str.casefold() for at in raters}
+        raters = [at for at in raters if labels[at].isin(classes).mean() > 0.5]
     return described, raters

@@ -35,7 +35,7 @@ def read(source: Source) -> pd.DataFrame:
     if len(objects) < 2:
         raise InputError(f"{source.path} needs a column of ranks for each of at least two objects.")
     names = source.body.iloc[0].tolist()
-    rows = columns.selected(source, source.body.iloc[1:].set_axis(source.header, axis=1))
+    rows = columns.wide_rows(source, source.body.iloc[1:], source.header)
     shared = pd.DataFrame({ours: rows.iloc[:, place] for ours, place in labels.items()}, rows.index)
     if "observer" in labels and people.is_platform_column(source.header[labels["observer"]]):
         source.ids = "platform"
@@ -63,7 +63,7 @@ def read(source: Source) -> pd.DataFrame:
 def _columns(source: Source) -> tuple[dict[str, int], list[int]]:
     """The places of the columns that label a ranking, and of those that are objects."""
     typed = {sheets.column_name(name): ours for ours, name in source.options.columns.items()}
-    rows = source.body.iloc[1:]
+    rows = source.body.iloc[1:5001]
     labels, objects = {}, []
     for place, name in enumerate(source.header):
         cells = rows.iloc[:, place]
