@@ -1,6 +1,6 @@
 """A study's life as a seeded sequence of accidents, checked at every step against a plain model.
 
-For a long run: SEEALIKE_LIVES=200 pytest tests/webapp/test_life.py
+For a long run, on PostgreSQL too: SEEALIKE_LIVES=200 pytest tests/webapp/test_life.py
 """
 
 import copy
@@ -27,9 +27,9 @@ from seealike.webapp.storage.restore import restore
 from seealike.webapp.storage.tables import Answer, Run, Tally, db
 from tests.webapp.studies import Visitor, ranking_study, served
 
-LIVES, STEPS, PLACES, OBJECTS = int(os.environ.get("SEEALIKE_LIVES", 1)), 50, 4, 3
-WEIGHTS = {
-    "join": 7, "answer": 12, "rest": 2, "withdraw": 2, "decide": 2, "edit_rules": 2,
+LIVES, PLACES, OBJECTS = int(os.environ.get("SEEALIKE_LIVES", 1)), 4, 3
+STEPS = {
+    "join": 7, "answer": 16, "rest": 2, "withdraw": 2, "decide": 2, "edit_rules": 2,
     "edit_design": 1, "simulate": 2, "restart": 2, "back_up": 2, "restore": 2, "rename": 1,
     "export": 1,
 }  # fmt: skip
@@ -155,7 +155,7 @@ class Life:
         self.write_study()
 
     def edit_design(self):
-        self.trials = self.random.choice([1, 2, 3])
+        self.trials = self.random.choice([count for count in (1, 2, 3) if count != self.trials])
         self.write_study()
 
     def simulate(self):
@@ -274,15 +274,18 @@ class Life:
 
 
 @pytest.mark.parametrize("seed", range(LIVES))
-@pytest.mark.parametrize("database", ["own", "postgresql"])
+@pytest.mark.parametrize("database", ["own", "postgresql"] if LIVES > 1 else ["own"])
 def test_a_studys_life(database, seed, tmp_path, request, monkeypatch):
     monkeypatch.setattr(jobs.Jobs, "start", lambda *_, **__: None)
     if database == "postgresql":
         address = request.getfixturevalue("postgres").new_database()
         monkeypatch.setenv("SEEALIKE_DATABASE_URL", address)
     life = Life(tmp_path, f"{database} {seed}", shared=database != "own")
+    # A design can change only until the first answer, so every other life begins with that.
+    opening = [] if seed % 2 else ["edit_design", "simulate", "join", "answer", "restart"]
+    steps = life.random.sample(list(STEPS), counts=STEPS.values(), k=sum(STEPS.values()))
     with life.server:
-        for step in life.random.choices(list(WEIGHTS), list(WEIGHTS.values()), k=STEPS):
+        for step in [*opening, *steps]:
             print(step)
             getattr(life, step)()
             life.check()
