@@ -24,7 +24,9 @@ _STEP = re.compile(
     r"(trial|test|event|screen|exp)?(type|part|step|phase|task|stage|event|screen|routine|tag)"
     r"(name|id)?|display|sender"
 )
-_BETWEEN_TRIALS = re.compile(r"(?i)fix|mask|blank|feedback|(?<![a-z])i[st]i(?![a-z])|cross")
+_BETWEEN_TRIALS = re.compile(
+    r"(?i)(?<![a-z])(fix|fixation|mask|blank|feedback|i[st]i|(fix)?cross)(?![a-z])"
+)
 _MOST_KINDS = 60
 _MOST_FLASHES = 4
 _NOTHING, _FILLER, _STIMULUS = range(3)

@@ -231,6 +231,7 @@ def _answers(
     if "weight" in table and not options.gives("weight") and "observer" not in rows:
         weights = table.groupby("observer")["weight"].nunique()
         if weights.max() == 1 and len(table) > len(weights):  # A person's own weight.
+            source.notes.append("Each observer has one weight throughout, so it was not read.")
             del table["weight"]
     if "response" in table:
         if "scored" in table:

@@ -269,3 +269,11 @@ def test_a_column_called_answer_may_be_the_right_one(read):
 def test_with_two_classes_scores_tell_the_responses(read):
     text = sheet("image,truth,acc", *((*pet, int(pet[1] == "cat")) for pet in PETS))
     assert set(read(text, columns={"scored": "acc"}).table["response"]) == {"cat"}
+
+
+def test_a_masked_picture_is_not_a_mask(read):
+    rows = []
+    for name, truth in PETS:
+        rows.append({"stimulus": f"masked_{name}", "task": "masked_image", "category": truth})
+        rows.append({"stimulus": "mask1.png", "task": "mask", "response": truth})
+    assert list(read(screens(*rows)).table["stimulus"]) == [f"masked_{name}" for name, _ in PETS]
