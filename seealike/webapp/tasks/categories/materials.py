@@ -143,7 +143,8 @@ def read_hierarchy(path: Path, classes: Sequence[str]) -> dict[str, list[list[st
     """Each class's headings, broadest first, from a sheet of `class` and `level1`, `level2`...
 
     A class that belongs under several headings has a row for each. One of `classes` is spelled
-    as there, whatever its letter case in the sheet.
+    as there, whatever its letter case in the sheet. Headings stay as they are written, since
+    stored designs are compared by them; `CategoriesLayout.places` joins their spellings.
     """
     if not path.is_file():
         raise InputError(f"{path} is not a file.")
