@@ -24,6 +24,8 @@ def finish(source: Source, rows: pd.DataFrame) -> pd.DataFrame:
         **{name: "" for name in ("run", "session", "experiment") if name not in rows}
     )
     rows = source.drop(rows, rows["observer"] == "", "no observer")
+    if rows.empty:
+        return rows
     if "rank" in rows:
         return rankings.whole_rankings(source, pictures.located(source, rows))
     # A picture that has no right answer, such as one in the instructions, need not be found.

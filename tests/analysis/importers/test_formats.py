@@ -189,6 +189,12 @@ CASES = {
         ],
         [],
     ),
+    "wide-ranks, nobody named": (
+        "Judge,Tea,Coffee\n,1,2\n",
+        {"best": "highest"},
+        [["judge1", "Tea", 1], ["judge1", "Coffee", 2]],
+        [],
+    ),
     "csv, pairs": (
         "judge,winner,loser\nann,a,b\n",
         {},

@@ -39,7 +39,7 @@ def read(source: Source) -> pd.DataFrame:
     shared = pd.DataFrame({ours: rows.iloc[:, place] for ours, place in labels.items()}, rows.index)
     if "observer" in labels and people.is_platform_column(source.header[labels["observer"]]):
         source.ids = "platform"
-    if "observer" not in shared:
+    if "observer" not in shared or shared["observer"].eq("").all():
         shared["observer"] = [source.own_name(f"judge{place + 1}") for place in range(len(rows))]
     if "trial" not in shared:
         shared["trial"] = shared.groupby("observer").cumcount().add(1).astype(str)
