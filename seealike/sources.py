@@ -48,26 +48,27 @@ def read(source: reading.Tables, *, simulated: bool = False) -> pd.DataFrame:
 
 def _for_any_source(analysis: Callable[..., Report]) -> Callable[..., Report]:
     """A study stands for its table, and for the options that say what its participants saw."""
-    signature = _spelled_out(inspect.signature(analysis))
 
     @wraps(analysis)
     def analyse(table: Any, **options: Any) -> Report:
-        if unknown := [name for name in options if name not in signature.parameters]:
-            hint = suggestion(unknown[0], signature.parameters)
+        known = _spelled_out(analysis).parameters
+        if unknown := [name for name in options if name not in known]:
+            hint = suggestion(unknown[0], known)
             raise InputError(f"{analysis.__name__} has no option {option(unknown[0])}.{hint}")
         if not is_study(table):
             return analysis(table, **options)
         from seealike.webapp.export import comparison_inputs
 
         own = comparison_inputs(table, simulated=bool(options.get("simulated")))
-        return analysis(**{k: v for k, v in own.items() if k in signature.parameters} | options)
+        return analysis(**{k: v for k, v in own.items() if k in known} | options)
 
-    analyse.__signature__ = signature  # type: ignore[attr-defined]
+    analyse.__signature__ = _spelled_out(analysis)  # type: ignore[attr-defined]
     return analyse
 
 
-def _spelled_out(signature: inspect.Signature) -> inspect.Signature:
+def _spelled_out(analysis: Callable[..., Report]) -> inspect.Signature:
     """With the options of every kind of table in place of `**options`, for help and completion."""
+    signature = inspect.signature(analysis)
     named = {n: p for n, p in signature.parameters.items() if p.kind is not p.VAR_KEYWORD}
     for schema in tables.SCHEMAS if len(named) < len(signature.parameters) else ():
         kind = pkgutil.resolve_name(pkgutil.resolve_name(schema).analysis)

@@ -44,7 +44,10 @@ class Analysis:
         """`opened`, with the participants described in its methods."""
         report = opened(title, self.findings, table, labels, self.kind.options.seed)
         who = self.kind.participants(report, people_of(table))
-        report.methods.add("Data", " ".join([who, *self.findings.notes]))
+        # A sentence that points to a file of the report has no place in a paper.
+        sentences = (each for note in self.findings.notes for each in note.split(". "))
+        kept = (f"{each.rstrip('.')}." for each in sentences if ".csv" not in each)
+        report.methods.add("Data", " ".join([who, *kept]))
         return report
 
 

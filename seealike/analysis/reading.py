@@ -29,7 +29,7 @@ class NothingUsable(InputError):
 
 def read(source: Tables, findings: Findings | None = None) -> pd.DataFrame:
     """One checked table, from one or several of the same kind."""
-    sources = list(source) if isinstance(source, list | tuple) else [source]
+    sources: list[Any] = list(source) if isinstance(source, list | tuple) else [source]
     if not sources or not all(isinstance(s, pd.DataFrame | str | os.PathLike) for s in sources):
         raise InputError(f"Give a table's path, a DataFrame or a list of them, not {source!r:.60}.")
     parts = [tables.check(s) if isinstance(s, pd.DataFrame) else tables.read(s) for s in sources]
@@ -54,7 +54,7 @@ def one_kind_of_participant(
 ) -> pd.DataFrame:
     """The models' rows, with either people's or simulated ones. By default people's, if any."""
     if simulated is None:
-        simulated = not whole["kind"].eq("human").any() and whole["kind"].eq("simulated").any()
+        simulated = set(whole["kind"].unique()) - {"model"} == {"simulated"}
     others = whole["kind"].eq("human" if simulated else "simulated")
     if whole["kind"][~others].eq("model").all():
         who = "simulated participants" if simulated else "people"
@@ -93,7 +93,7 @@ def usable_answers(kind: Kind[Any], table: pd.DataFrame, findings: Findings) -> 
         )
 
     counts = {flag: answer[rows].nunique() for flag, rows in marked.items()}
-    sentence = "No trial was left out for its flags."
+    sentence = "No trial was left out as spoiled."
     if reasons:
         told = "; ".join(f"{counts[flag]:,} {flag}: {why}" for flag, why in reasons.items())
         lost = table["observer"][human].nunique() - table["observer"][human & ~out].nunique()

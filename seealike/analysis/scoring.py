@@ -12,6 +12,7 @@ from seealike.analysis.kind import Kind, Measure, Scope
 from seealike.analysis.statistics import verdict as judging
 from seealike.analysis.statistics.paired import TEST_COLUMNS, paired_tests, with_holm
 from seealike.analysis.statistics.results import COLUMNS, HUMANS, Estimate
+from seealike.analysis.statistics.sampling import Mask
 from seealike.analysis.statistics.verdict import Verdict
 
 _SCOPE = list(Scope._fields)
@@ -37,12 +38,11 @@ def score(kind: Kind[Any], table: pd.DataFrame) -> Scores:
     own = _scored(kind.measures(table), kind.metric.name)
     comparable, trial = kind.trials(table)
     cohorts = list(cohorts_of(comparable, trial))
-    passes = [
-        own
-        if cohort.rows.all()
-        else _scored(kind.measures(comparable[cohort.rows]), kind.metric.name)
-        for cohort in cohorts
-    ]
+
+    def on_shared_trials(rows: Mask) -> _Pass:
+        return _scored(kind.measures(comparable[rows]) if rows.any() else (), kind.metric.name)
+
+    passes = [own if cohort.rows.all() else on_shared_trials(cohort.rows) for cohort in cohorts]
     tests = with_holm(
         pd.concat([each.tests for each in passes] or [own.tests]), ["metric", *_SCOPE]
     )

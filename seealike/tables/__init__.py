@@ -80,13 +80,3 @@ def write(table: pd.DataFrame, path: StrPath) -> None:
         sheets.write_workbook({schema.name: schema.for_writing(checked)}, path)
     else:
         sheets.write_csv(schema.for_writing(checked), path)
-
-
-def task_of(table: pd.DataFrame) -> str:
-    return schema_of(table).name
-
-
-REQUIRED = {
-    "rankings": ("observer", "target", "trial", "stimulus", "rank"),
-    "choices": ("observer", "stimulus", "truth", "response"),
-}

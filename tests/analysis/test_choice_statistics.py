@@ -7,7 +7,7 @@ from scipy import stats
 
 from seealike import tables
 from seealike.analysis.choices import coding as answers
-from seealike.analysis.choices import confusion, consistency
+from seealike.analysis.choices import consistency
 from seealike.analysis.choices.agreement import agreement_table
 from seealike.analysis.statistics import choices
 from tests.analysis.choice_worlds import World, plain_values, shuffled
@@ -29,6 +29,11 @@ def rows(observer, truths, responses, kind="human", **columns):
     return tables.check(pd.DataFrame(answered | columns))
 
 
+def matrix(answers):
+    answered = answers[answers["response"].ne("")]
+    return pd.crosstab(answered["truth"], answered["response"], normalize="index")
+
+
 def kappas(table, pairs, least=2):
     """Each pair's error consistency and its bound, as the definition reads."""
     right = table.assign(right=table["truth"].eq(table["response"]) * 1.0)
@@ -48,12 +53,13 @@ def test_accuracy_is_the_mean_recall_and_a_timeout_is_wrong():
 
 def test_perfect_answers_keep_an_interval_and_a_finite_d_prime():
     truths = "a" * 10 + "b" * 10
-    result = found(pd.concat([rows("p", truths, truths), rows("m", truths, truths, "model")]))
+    people = [rows(name, truths, truths) for name in "pq"]
+    result = found(pd.concat([*people, rows("m", truths, truths, "model")]))
     wilson = stats.binomtest(20, 20).proportion_ci(method="wilson").low
-    for who in ("humans", "m"):
+    for who, count in {"humans": 20, "m": 10}.items():
         assert result.loc[who, "accuracy"]["low"] == pytest.approx(wilson)
         d_prime = result.loc[who, "d_prime"]
-        assert d_prime["value"] == pytest.approx(2 * stats.norm.ppf(1 - 1 / 20))
+        assert d_prime["value"] == pytest.approx(2 * stats.norm.ppf(1 - 1 / (2 * count)))
         assert d_prime["low"] < d_prime["value"] < d_prime["high"]
     assert "both right and wrong" in result.loc["m", "error_consistency"]["reason"]
 
@@ -110,7 +116,7 @@ def test_a_crowd_with_few_trials_each_is_not_biased_towards_zero():
 def test_confusion_r_uses_errors_only_and_permutes_classes():
     table = SIX.assign(response=SIX["response"].mask(np.arange(len(SIX)) % 9 == 0, ""))
     people, model = (
-        confusion.matrix(table[chosen]).to_numpy()
+        matrix(table[chosen]).to_numpy()
         for chosen in (table["kind"].eq("human"), table["observer"].eq("near"))
     )
     errors = ~np.eye(6, dtype=bool)
@@ -123,7 +129,7 @@ def test_confusion_r_uses_errors_only_and_permutes_classes():
     assert result["p"] == pytest.approx(np.mean(np.array(every) >= every[0] - 1e-12))
 
 
-def test_the_ceiling_is_spearman_brown_of_the_halves():
+def test_reliability_is_spearman_brown_of_the_halves():
     pair = SIX[SIX["observer"].isin(["p0", "p1"])]
     as_model = pair.assign(kind=pair["observer"].map({"p0": "human", "p1": "model"}))
     for metric in ("confusion_r", "item_r"):
@@ -133,7 +139,9 @@ def test_the_ceiling_is_spearman_brown_of_the_halves():
 
 def test_image_variance_agrees_with_leaving_each_image_out():
     table = World(3, 90, 5).study(3).query("observer in ['p0', 'near']").reset_index(drop=True)
-    metrics = ["accuracy", "error_consistency", "item_r"]
+    again = table[table["observer"].eq("p0")].assign(observer="p1")  # So that people do not vary.
+    table = pd.concat([table, again], ignore_index=True)
+    metrics = ["accuracy", "error_consistency", "error_consistency_within", "item_r"]
     left_out = pd.DataFrame(
         {
             (truth, image): found(table.drop(gone.index)).loc["near"].loc[metrics, "value"]

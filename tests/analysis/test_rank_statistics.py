@@ -6,12 +6,18 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from seealike import tables
 from seealike.analysis.agreement import agreement_table
 from seealike.analysis.rankings import concordance
 from seealike.analysis.rankings.agreement import object_agreement
 from seealike.analysis.rankings.coding import Rankings, untied
 from seealike.analysis.rankings.ends import Selection
+from seealike.analysis.rankings.means import Means
 from seealike.analysis.rankings.scale import plackett_luce
+from seealike.analysis.scoring import overall
+from seealike.analysis.statistics.paired import paired_tests
+from seealike.analysis.statistics.sampling import CORRELATION
+from tests.analysis.calibration import scored
 from tests.analysis.simulated_rankings import model_rows, simulate
 
 
@@ -49,14 +55,13 @@ def test_tau_and_w_match_plain_definitions(mixed):
             between += [np.mean([stats.kendalltau(*pair)[0] for pair in pairs])] * raters
             w.append(12 * size * ranks.sum().var(ddof=0) / (raters**2 * (size**3 - size)))
 
-    people = Rankings.of(table)
-    ranks = people.ranks_from(Rankings.of(model))
-    assert (ranks == people.ranks_by(likeness[people.objects["stimulus"]].to_numpy())).all()
-    assert sorted(concordance.tau_with_model(people, ranks)) == pytest.approx(sorted(with_model))
-    tau = concordance.mean_between_people(people, concordance.tau_between_people(people))
-    assert tau.value == pytest.approx(np.mean(between))
-    mean_w = concordance.mean_concordance(people, concordance.concordance(people))
-    assert mean_w.value == pytest.approx(np.mean(w))
+    people, both = Rankings.of(table), pd.concat([table, model])
+    ranks = people.ranks_by(likeness[people.objects["stimulus"]].to_numpy())
+    assert (people.models_in(both)["model"] == ranks).all()
+    found = overall(scored(both).results).set_index(["observer", "metric"])["value"]
+    assert found["model", "kendall_tau"] == pytest.approx(np.mean(with_model))
+    assert found["humans", "kendall_tau"] == pytest.approx(np.mean(between))
+    assert found["humans", "kendall_w"] == pytest.approx(np.mean(w))
     assert sorted(concordance.concordance_table(people)["kendall_w"].dropna()) == pytest.approx(
         sorted(w)
     )
@@ -66,8 +71,8 @@ def test_nobody_is_compared_with_themselves():
     table = one_trial("abc", "cba")
     people = Rankings.of(pd.concat([table, table.assign(trial="again")]))
     assert people.repeats == 2
-    assert list(concordance.tau_between_people(people)) == [-1, -1]
-    assert list(concordance.tau_with_consensus(people)) == [-1, -1]
+    found = overall(scored(tables.check(table)).results).set_index("metric")["value"]
+    assert list(found[["kendall_tau", "consensus_tau", "noise_ceiling_upper"]]) == [-1, -1, 0]
 
 
 @pytest.mark.parametrize(
@@ -90,8 +95,8 @@ def test_guessing_passes_only_the_bare_rule_and_only_flatters_those_who_chose():
     assert not object_agreement(people, 0.6)["passes"].any()
     bare = object_agreement(people, 0.6, exact_test=False)
     assert bare["likeness"].eq("most").mean() == pytest.approx(0.058, abs=0.015)
-    assert Selection.by_everyone(people, bare, "most").mean_rank().value > 4
-    assert Selection.by_halves(people, 0.6, "most", rng).mean_rank().value == pytest.approx(
+    assert Selection.by_everyone(Means(people), bare, "most").mean_rank().value > 4
+    assert Selection.by_halves(Means(people), 0.6, "most", rng).mean_rank().value == pytest.approx(
         3, abs=0.1
     )
 
@@ -135,29 +140,26 @@ def coverage(estimates, truth=None):
     return np.mean((low <= truth) & (truth <= high))
 
 
-def test_intervals_cover_the_truth_when_participants_and_trials_both_vary():
-    rng = np.random.default_rng(3)
+@pytest.mark.parametrize("pool", [0, 60])
+def test_intervals_cover_the_truth_when_participants_and_objects_both_vary(pool):
+    rng = np.random.default_rng([pool, 3])
     found = {"model": [], "people": [], "w": [], "difference": []}
     false_alarms = []
-    for _ in range(250):
-        table, likeness = simulate(rng, people=24, trials=30, each=15)
+    for _ in range(300):
+        table, likeness = simulate(rng, people=24, trials=30, each=15, pool=pool)
         people = Rankings.of(table)
+        means, everyone = Means(people), np.ones(len(people.trial))
         true = likeness[people.objects["stimulus"]].to_numpy()
-        one, twin = (
-            concordance.tau_with_model(people, people.ranks_by(true + rng.normal(size=len(true))))
-            for _ in range(2)
-        )
-        between = concordance.tau_between_people(people)
-        means = {
-            "model": concordance.mean_of(people, one),
-            "people": concordance.mean_between_people(people, between),
-            "w": concordance.mean_concordance(people, concordance.concordance(people)),
-            "difference": concordance.mean_of(people, between - one),
-        }
-        for name, mean in means.items():
-            estimate = mean.estimate("")
+        models = (people.ranks_by(true + rng.normal(size=len(true)))[people.trial] for _ in "ab")
+        one, twin = (means.over_pairs(concordance.tau_with(people, m), everyone) for m in models)
+        between = means.over_pairs(concordance.tau_between_people(people), everyone, "each other")
+        w = means.over_pairs(concordance.concordance(people), 1 / people.raters, "each other")
+        for name, statistic in {"model": one, "people": between, "w": w}.items():
+            estimate = means.of_pairs.estimate(statistic, CORRELATION)
             found[name].append((estimate.value, estimate.low, estimate.high))
-        false_alarms.append(concordance.mean_of(people, one - twin).p_value < 0.05)
+        tests = paired_tests(means.of_pairs, {"a": between, "b": one, "c": twin}, CORRELATION)
+        found["difference"].append(tests[0][2:5])
+        false_alarms.append(tests[2][-1] < 0.05)
     for name, estimates in found.items():
         assert 0.92 <= coverage(estimates) <= 0.98, name
     assert 0.02 <= np.mean(false_alarms) <= 0.08

@@ -70,8 +70,15 @@ def test_the_whole_comparison_finds_the_feature_that_people_used(tmp_path, run, 
         )
     assert value["auc", "bear", "trained_on_target_like", "", "boost"] > 0.7
 
+    control = pd.read_csv(out / "random_control.csv").iloc[0]
+    mean = value["auc", "bear", "trained_on_random", "", "boost"]
+    assert (
+        control["draws"] == 10 and control["lowest_of_draws"] < mean < control["highest_of_draws"]
+    )
+
     figures = {
         "verdict",
+        "between_models",
         "mean_rank",
         "rank_distributions",
         "hit_rate",

@@ -9,9 +9,11 @@ from markdown_it import MarkdownIt
 from scipy import stats
 
 from seealike.analysis.report.document import Report
+from seealike.analysis.report.methods import Methods
 from seealike.analysis.statistics import results
 from seealike.analysis.statistics.results import Estimate
 from seealike.errors import InputError
+from seealike.models.catalogue import catalogue
 
 HOSTILE = "=<script>alert(1)</script> $\\oops{$ 熊"
 
@@ -92,3 +94,12 @@ def test_corrections_and_intervals_match_their_definitions():
     share = results.share_estimate(7 / 20, 20)
     wilson = stats.binomtest(7, 20).proportion_ci(method="wilson")
     assert (share.low, share.high) == pytest.approx(tuple(wilson))
+
+
+def test_methods_list_the_works_that_they_cite_and_every_models_source():
+    citations = sorted({each for cited in catalogue()["citation"] for each in cited.split("; ")})
+    for citation in citations:
+        methods = Methods()
+        methods.add("Models", f"A model ({citation}) & others.")
+        (reference,) = methods.sections["References"]
+        assert reference.startswith(citation.split()[0].rstrip(",")) and "\\" not in str(methods)

@@ -15,7 +15,7 @@ from seealike.analysis.battery.ranking import Merits, Ranking
 from seealike.analysis.battery.settings import TITLES
 from seealike.analysis.choices import figures, sections
 from seealike.analysis.choices.comparison_sections import PUBLISHED
-from seealike.analysis.choices.measures import LIKENESS_METHOD
+from seealike.analysis.choices.methods import LIKENESS
 from seealike.analysis.choices.models import readout
 from seealike.analysis.findings import Findings
 from seealike.analysis.pipeline import is_one_person, people_of
@@ -126,11 +126,11 @@ def _summarise(
         )
     if battery.missing:
         report.summary(" ".join(battery.missing))
-    report.methods.add("Data", "The models took the tests of Borji & Itti, 2014.")
+    report.methods.add("Data", "The models took the tests of Borji & Itti (2014).")
     report.methods.add("Models", readout(battery.kind.options.C))
     report.methods.add("Statistics", methods.MODEL_INTERVALS)
     if verdicts:
-        report.methods.add("Measures", LIKENESS_METHOD)
+        report.methods.add("Measures", LIKENESS)
         report.methods.add("Statistics", f"{methods.INTERVALS} {methods.VERDICT}")
 
 
@@ -226,7 +226,7 @@ def _add_d_prime(report: Report, results: pd.DataFrame, models: list[str]) -> No
 def _add_curve(report: Report, results: pd.DataFrame, target: str) -> None:
     if target not in plan.CURVES:
         return
-    rows = results.query("target == @target and metric == 'accuracy' and observer != @HUMANS")
+    rows = results.query(f"target == @target and metric == 'accuracy' and observer != {HUMANS!r}")
     order = sections.ranked(rows, "accuracy")
     rows = rows[rows["condition"].ne("")]
     rows = rows.assign(size=rows["condition"].str.removeprefix("train").astype(int))
@@ -255,7 +255,7 @@ def _add_likeness(report: Report, battery: Battery, outcome: Outcome, number: in
     report.text(" ".join(headline.paragraphs()))
     headline.add_figure_and_table(f"verdict_{number}", outcome.answers)
     order = [HUMANS, *scores.standings["observer"]]
-    if metrics := sections.defined(scores.shared.query("observer != @HUMANS"), PUBLISHED):
+    if metrics := sections.defined(scores.shared.query(f"observer != {HUMANS!r}"), PUBLISHED):
         on = "Measures of likeness for comparison with published work"
         sections.add_overview(report, scores, f"likeness_{number}", metrics, order, on)
     if "confusion_r" in metrics:
@@ -313,6 +313,12 @@ def _add_table_2(
             f"The similarity rank is the mean over {'; '.join(parts)}. The paper's is over all "
             "five tests and 22 models. The accuracy rank needs no people, and is over "
             f"{_tests(ranking.accuracy)}."
+        )
+    if any(name.endswith("confusion_r") for used in ranking.likeness.values() for name in used):
+        report.note(
+            "Where people's table is only a confusion matrix, the rank rests on confusion r. A "
+            "model can score on that by leaning to the answers that people lean to, without "
+            "looking at the picture."
         )
 
 

@@ -8,12 +8,13 @@ from scipy import special, stats
 
 from seealike.analysis.battery.plan import View
 from seealike.analysis.battery.settings import TITLES
+from seealike.analysis.choices.measures import DECIDING
 from seealike.analysis.scoring import Scores
 from seealike.analysis.statistics.results import ALPHA, HUMANS, Estimate, Floats
 
 DRAWS = 2000
-LIKENESS = ("confusion_r", "item_r")
-"""A data set ranks by the first of these that it defines."""
+LIKENESS = (DECIDING, "confusion_r")
+"""A data set ranks by the first of these that it defines. The second is for a confusion matrix."""
 
 Merits = dict[int, dict[str, Floats]]
 """For each test and measure: draws x models, higher being better. Draw 0 holds the estimates."""
@@ -26,20 +27,17 @@ class Ranking:
         self._scores, self._models, self._rng = scores, models, np.random.default_rng(seed)
         self.likeness: Merits = {}
         self.accuracy: Merits = {}
-        found = scores.results.query("observer != @HUMANS and group == ''").dropna(subset="value")
+        found = scores.results.query(f"observer != {HUMANS!r} and group == ''").dropna(
+            subset="value"
+        )
         known = set(found[["metric", "target", "condition"]].itertuples(index=False))
         for view in views:
             for cell in view.cells.values():
                 name = f"{TITLES.get(cell[0], cell[0])} {cell[1]}".strip()
-                draws = self._draws("accuracy", *cell)
-                self.accuracy.setdefault(view.test, {})[name] = draws[:, 1:]
-                merit = None
-                if view.name == "rotation":  # As in the paper's figure 9.
-                    merit, measure = self._nearness_in_d_prime(*cell), "d′ by group"
-                elif metric := next((m for m in LIKENESS if (m, *cell) in known), None):
-                    merit, measure = self._draws(metric, *cell)[:, 1:], metric
-                if merit is not None:
-                    self.likeness.setdefault(view.test, {})[f"{name}: {measure}"] = merit
+                self.accuracy.setdefault(view.test, {})[name] = self._draws("accuracy", *cell)
+                if metric := next((m for m in LIKENESS if (m, *cell) in known), None):
+                    merit = self._draws(metric, *cell)
+                    self.likeness.setdefault(view.test, {})[f"{name}: {metric}"] = merit
 
     def mean_ranks(self, merits: Merits) -> dict[str, Estimate]:
         """Ranks are averaged within each test, and then over tests. 1 is best."""
@@ -62,39 +60,32 @@ class Ranking:
             name: Estimate(rank, best, worst, len(merits)) for name, rank, best, worst in columns
         }
 
-    def _nearness_in_d_prime(self, target: str, condition: str) -> Floats | None:
-        rows = _select(self._scores.results, metric="d_prime", target=target, condition=condition)
-        groups = set(rows.dropna(subset="value").query("observer == @HUMANS")["group"])
-        draws = [
-            self._draws("d_prime", target, condition, g) for g in sorted(groups - {""} or groups)
-        ]
-        return -np.mean([np.abs(d[:, 1:] - d[:, :1]) for d in draws], axis=0) if draws else None
-
-    def _draws(self, metric: str, target: str, condition: str, group: str = "") -> Floats:
-        """Draws x (people, then models), with the covariance that the paired tests imply.
+    def _draws(self, metric: str, target: str, condition: str) -> Floats:
+        """Draws x models, with the covariance that the paired tests imply.
 
         The variances of all differences fix that covariance, apart from a part that moves everyone
         alike and so changes no rank.
         """
-        where = {"metric": metric, "target": target, "condition": condition, "group": group}
-        names = pd.Index([HUMANS, *self._models])
+        where = {"metric": metric, "target": target, "condition": condition, "group": ""}
+        names = pd.Index(self._models)
         values = (
             _select(self._scores.results, **where).set_index("observer")["value"].reindex(names)
         )
-        tests = _select(self._scores.tests, **where).dropna(subset="low")
+        tests = _select(self._scores.tests, **where).query(f"first != {HUMANS!r}")
         tested = names[names.isin([*tests["first"], *tests["second"]])]
         draws = np.tile(values.to_numpy(float), (DRAWS + 1, 1))
         if len(tested):
             errors = (tests["high"] - tests["low"]) / (2 * special.ndtri(1 - ALPHA / 2))
+            # A difference that the data cannot test may lie anywhere, unless there is none.
+            errors = errors.fillna(tests["p_value"].isna() * 1.0)
             first, second = (tested.get_indexer(pd.Index(tests[s])) for s in ("first", "second"))
             squares = np.zeros((len(tested),) * 2)
             squares[first, second] = errors**2
             centring = np.eye(len(tested)) - 1 / len(tested)
             variances, axes = np.linalg.eigh(-centring @ (squares + squares.T) @ centring / 2)
             root = axes * np.sqrt(variances.clip(0)) @ axes.T
-            draws[1:, names.get_indexer(tested)] += (
-                self._rng.normal(size=(DRAWS, len(tested))) @ root
-            )
+            noise = self._rng.normal(size=(DRAWS, len(tested))) @ root
+            draws[1:, names.get_indexer(tested)] += noise
         return draws
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from seealike.analysis.choices.items import ITEM
+from seealike.analysis.choices.exposures import ITEM
 from seealike.analysis.choices.measures import individuals
 from seealike.analysis.reading import has_flag
 from seealike.analysis.statistics.results import ALPHA, fdr

@@ -1,8 +1,9 @@
 """Lining the models' choices up with people's. Whatever fails to match is counted and named."""
 
+import numpy as np
 import pandas as pd
 
-from seealike.analysis.choices.items import ITEM
+from seealike.analysis.choices.exposures import ITEM, varied
 from seealike.analysis.findings import Findings
 from seealike.analysis.statistics.results import HUMANS
 from seealike.errors import InputError, first_few, plural
@@ -18,8 +19,18 @@ def prepared(table: pd.DataFrame, findings: Findings) -> pd.DataFrame:
         raise InputError("Every weight is 0, so the table holds no answers.")
     if timeouts := people["weight"][people["response"].eq("")].sum():
         findings.notes.append(
-            f"{plural(timeouts, 'timeout')}: wrong in accuracy and error consistency; left out of "
-            "confusion matrices, d′ and response times."
+            f"{plural(timeouts, 'timeout')} counted as wrong in accuracy and error consistency, "
+            "and not at all in confusion matrices, d′ and response times."
+        )
+    if varied(people):
+        findings.notes.append(
+            "The exposure varied, so likeness from picture to picture was taken within each "
+            "exposure. exposures.csv has the results at each."
+        )
+    if people["observer"].nunique() == 1 and people["weight"].eq(1).all():
+        findings.notes.append(
+            "One participant cannot show how people differ, so their results have no intervals. "
+            "An agreement report gives those over pictures alone, in observers.csv."
         )
     if people["weight"].ne(1).any() or people["stimulus"].eq("").any():
         findings.notes.append(
@@ -70,24 +81,36 @@ def saved_rows(people: pd.DataFrame, saved: pd.DataFrame, name: str) -> pd.DataF
 
 def matched(table: pd.DataFrame, findings: Findings) -> pd.DataFrame:
     """Each model's rows on what people saw, in people's groups. mismatches.csv names the rest."""
-    people, models = table[table["kind"].ne("model")], table[table["kind"].eq("model")]
-    classes = set(people["truth"])
-    items = people[people["stimulus"].ne("")].drop_duplicates(ITEM).set_index(ITEM)["group"]
-    found = _stray_responses(HUMANS, people, classes)
-    conditions, kept = set(people["condition"]), [people]
-    for name, rows in models.groupby("observer"):
-        model = str(name)
-        found += _differing(model, "classes", classes, set(rows["truth"]))
-        found += _differing(model, "conditions", conditions, set(rows["condition"]))
-        found += _stray_responses(model, rows, classes | set(rows["truth"]))
-        if len(items) and rows["stimulus"].ne("").any():
-            place = items.index.get_indexer(pd.MultiIndex.from_frame(rows[ITEM]))
-            shared = place >= 0
-            unanswered = items.index.delete(place[shared]).to_frame(index=False)
-            found += _unmatched_stimuli(model, unanswered, rows[~shared], bool(shared.any()))
-            if shared.any():
-                rows = rows[shared].assign(group=items.to_numpy()[place[shared]])
-        kept.append(rows)
+    human, named = table["kind"].ne("model").to_numpy(), table["stimulus"].ne("").to_numpy()
+    item = table.groupby(ITEM).ngroup().to_numpy()
+    firsts = table[ITEM].iloc[np.unique(item, return_index=True)[1]].to_numpy()
+    keys = ["observer", "truth", "condition", "response"]
+    labels = table[keys].assign(observer=table["observer"].mask(human, HUMANS)).drop_duplicates()
+    used = {
+        str(who): {key: set(own[key]) for key in keys} for who, own in labels.groupby("observer")
+    }
+    classes = used[HUMANS]["truth"]
+    found = _stray_responses(HUMANS, used[HUMANS]["response"], classes)
+
+    theirs = np.flatnonzero(human & named)[::-1]
+    first_row = np.full(len(firsts), -1)
+    first_row[item[theirs]] = theirs
+    seen, kept = first_row >= 0, np.ones(len(table), bool)
+    for name, rows in table.groupby("observer").indices.items():
+        if human[rows[0]]:
+            continue
+        model, own = str(name), used[str(name)]
+        found += _differing(model, "classes", classes, own["truth"])
+        found += _differing(model, "conditions", used[HUMANS]["condition"], own["condition"])
+        found += _stray_responses(model, own["response"], classes | own["truth"])
+        if seen.any() and named[rows].any():
+            answered = np.bincount(item[rows], minlength=len(firsts)) > 0
+            shares_any = bool((answered & seen).any())
+            sides = firsts[seen & ~answered], firsts[answered & ~seen]
+            found += _unmatched_stimuli(model, *sides, shares_any)
+            kept[rows] = seen[item[rows]] | (not shares_any)
+    source = np.where(seen[item] & ~human, first_row[item], np.arange(len(table)))
+    table = table.assign(group=table["group"].array.take(source))
 
     mismatches = pd.DataFrame(found, columns=["observer", "problem", "name"]).drop_duplicates()
     lists = mismatches.groupby(["problem", "observer"], sort=False)["name"].agg(tuple)
@@ -101,7 +124,7 @@ def matched(table: pd.DataFrame, findings: Findings) -> pd.DataFrame:
     ]
     if alike:
         findings.tables["mismatches"] = mismatches
-    return pd.concat(kept, ignore_index=True)
+    return table[kept].reset_index(drop=True)
 
 
 Mismatch = tuple[str, str, str]
@@ -115,26 +138,23 @@ def _differing(model: str, what: str, people: set[str], own: set[str]) -> list[M
     return [(model, side, name or "(none)") for side in sides for name in sorted(sides[side])]
 
 
-def _stray_responses(observer: str, rows: pd.DataFrame, classes: set[str]) -> list[Mismatch]:
+def _stray_responses(observer: str, responses: set[str], classes: set[str]) -> list[Mismatch]:
     problem = "responses that are no image's class, and so count as wrong"
-    return [
-        (observer, problem, name)
-        for name in sorted(set(rows["response"].unique()) - classes - {""})
-    ]
+    return [(observer, problem, name) for name in sorted(responses - classes - {""})]
 
 
 def _unmatched_stimuli(
-    model: str, unanswered: pd.DataFrame, unseen: pd.DataFrame, any_shared: bool
+    model: str, unanswered: np.ndarray, unseen: np.ndarray, any_shared: bool
 ) -> list[Mismatch]:
-    theirs, own = (pd.MultiIndex.from_frame(side[ITEM[:2]]) for side in (unanswered, unseen))
+    theirs, own = ({(row[0], row[1]) for row in side} for side in (unanswered, unseen))
     fate = "left out" if any_shared else "kept, as it shares none with them"
     sides = {
-        f"stimuli whose class differs from people's, {fate}": own[own.isin(theirs)],
-        f"stimuli that people did not see, {fate}": own[~own.isin(theirs)],
-        "stimuli that people saw but it did not answer": theirs[~theirs.isin(own)],
+        f"stimuli whose class differs from people's, {fate}": own & theirs,
+        f"stimuli that people did not see, {fate}": own - theirs,
+        "stimuli that people saw but it did not answer": theirs - own,
     }
     return [
         (model, problem, f"{stimulus} ({condition})" if condition else stimulus)
         for problem, pairs in sides.items()
-        for stimulus, condition in pairs
+        for stimulus, condition in sorted(pairs)
     ]

@@ -46,7 +46,7 @@ def add(
 
 
 def _add_published(report: Report, scores: Scores, order: list[str]) -> None:
-    metrics = sections.defined(overall(scores.results).query("observer != @HUMANS"), PUBLISHED)
+    metrics = sections.defined(overall(scores.results).query(f"observer != {HUMANS!r}"), PUBLISHED)
     if not metrics:
         return
     report.section("Other measures of likeness")
@@ -56,7 +56,7 @@ def _add_published(report: Report, scores: Scores, order: list[str]) -> None:
         "right, by leaning to the answer that people lean to, or by finding the same classes hard. "
         "The correlations also favour a model that gives shares over one that gives single answers."
     )
-    if sections.defined(scores.results.query("observer == @HUMANS"), metrics):
+    if sections.defined(scores.results.query(f"observer == {HUMANS!r}"), metrics):
         report.text(
             "People's error consistency is their agreement with each other. Their correlations are "
             "split-half reliabilities, of the whole group and not of one person. Neither is a "

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -12,19 +11,10 @@ import pandas as pd
 from seealike.analysis.choices.coding import Answers
 from seealike.analysis.choices.correlation import pearson
 from seealike.analysis.statistics.results import HUMANS, Floats
-from seealike.analysis.statistics.sampling import Codes, Statistic, derived, totals
+from seealike.analysis.statistics.sampling import TINY, Codes, Statistic, derived, ratio, totals
 
 PERMUTATIONS = 1999
-
-
-def matrix(rows: pd.DataFrame, classes: Sequence[str] | None = None) -> pd.DataFrame:
-    """The share of each response (columns) to each true class (rows), without timeouts."""
-    answered = rows[rows["response"] != ""]
-    counts = answered.groupby(["truth", "response"])["weight"].sum().unstack(fill_value=0)
-    truths = sorted(rows["truth"].unique()) if classes is None else list(classes)
-    responses = [*truths, *sorted(set(counts.columns) - set(truths))]
-    counts = counts.reindex(index=truths, columns=responses, fill_value=0.0)
-    return counts.div(counts.sum(axis=1), axis=0)
+FEWEST_IN_A_CLASS = 8
 
 
 def long_table(table: pd.DataFrame) -> pd.DataFrame:
@@ -50,7 +40,8 @@ def confusion_r(
     """
     first, second = first.in_time, second.in_time
     classes = np.flatnonzero(
-        totals(first.truth, None, first.classes) * totals(second.truth, None, second.classes)
+        totals(first.truth, None, first.stimuli.classes)
+        * totals(second.truth, None, second.stimuli.classes)
     )
     columns = np.r_[classes, np.setdiff1d(options, classes)]
     errors = ~np.eye(len(classes), len(columns), dtype=bool)
@@ -61,7 +52,23 @@ def confusion_r(
     if fit is None:
         return Statistic.undefined("an observer made no errors, or all kinds equally often")
     sides = left.statistic(fit.x_slopes, errors), right.statistic(fit.y_slopes, errors)
-    statistic = derived(fit.r, int(errors.sum()), (1, sides[0]), (1, sides[1]))
+    n = int(errors.sum())
+    # Each side's influences hold the product of the two sides' noise, which is there only once.
+    twice = float(left.noise(errors) @ right.noise(errors))
+    whole = float(np.sum(np.square(sides[0].stimuli + sides[1].stimuli)))
+    slope = math.sqrt(max(1 - twice / max(whole, TINY), 0.5))
+    statistic = derived(fit.r, n, (slope, sides[0]), (slope, sides[1]))
+    for side in (first, second):
+        if len(side.with_images):
+            wrong = side.spread_of(side.weight * (1 - side.correct))
+            statistic = statistic.resting_on(
+                wrong / 2, "too few pictures were answered wrongly for an interval", 1
+            )
+    # A row of a matrix is no smooth function of a few pictures.
+    few = min((side.units for side in sides if side.units), default=0) < FEWEST_IN_A_CLASS * len(
+        classes
+    )
+    statistic = statistic.unless(few, "the classes have too few pictures for an interval")
     if seed is None:
         return statistic
     return replace(statistic, p=_permutation_p(left.shares * errors, right.shares * errors, seed))
@@ -71,7 +78,7 @@ class _Matrix:
     """Row-normalised counts. Responses without a column share a last one, which stays hidden."""
 
     def __init__(self, answers: Answers, classes: Codes, columns: Codes) -> None:
-        place = np.full(answers.classes, len(columns))
+        place = np.full(answers.stimuli.classes, len(columns))
         place[columns] = np.arange(len(columns))
         self.answers = answers = answers.take(place[answers.truth] < len(classes))
         self._rows, width = place[answers.truth], len(columns) + 1
@@ -79,6 +86,12 @@ class _Matrix:
         counts = totals(self._cells, answers.weight, len(classes) * width).reshape(-1, width)
         self._sizes = counts.sum(axis=1, keepdims=True)
         self.shares: Floats = (counts / self._sizes)[:, :-1]
+
+    def noise(self, errors: np.ndarray) -> Floats:
+        """The variance of each error cell, as a share of the spread of them all."""
+        answers = totals(self._rows, self.answers.own)[:, None]  # None, for published aggregates.
+        variances = ratio(self.shares * (1 - self.shares), (answers - 1).clip(0))[errors]
+        return np.asarray(variances / (self.shares[errors].var() * len(variances)))
 
     def statistic(self, slopes: Floats, errors: np.ndarray) -> Statistic:
         """The influence of the answers on a function with these slopes in the error cells."""

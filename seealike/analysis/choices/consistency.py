@@ -18,12 +18,16 @@ from seealike.analysis.choices.coding import (
 from seealike.analysis.choices.performance import share
 from seealike.analysis.statistics.results import Floats
 from seealike.analysis.statistics.sampling import (
+    FEW_RATERS,
+    FEWEST_RATERS,
     TINY,
+    Mask,
     Statistic,
     derived,
     mean,
     ratio,
     totals,
+    unbiased,
 )
 
 Both = tuple[Statistic, Statistic]
@@ -32,19 +36,21 @@ Both = tuple[Statistic, Statistic]
 # pairs are pooled if they typically share fewer than TYPICAL_SHARED. Half of all images is enough.
 FEWEST_SHARED, TYPICAL_SHARED = 10, 30
 
+FEW_ERRORS = "too few pictures were answered wrongly, or too few rightly, for an interval"
+
 _NO_ERRORS = Statistic.undefined("no pair of observers has both right and wrong answers in common")
 _BLOCK = 256
 
 
 def error_consistency(people: Answers, model: Answers | None = None) -> Both:
-    """The mean over conditions and over pairs: each person with the model, or with each other."""
+    """The mean over contexts and pairs: each person with the model, or with each other."""
     if not len(people.individuals) or (model is not None and not len(model.individuals)):
         return (Statistic.undefined(NEEDS_INDIVIDUALS),) * 2
-    left = people.individuals.by_condition
+    left = people.individuals.by_context
     if model is None:
         parts = [_between_people(answers) for answers in left.values()]
     else:
-        right = model.individuals.by_condition
+        right = model.individuals.by_context
         parts = [_with_model(left[c], right[c]) for c in sorted(left.keys() & right.keys())]
     if not parts:
         return (Statistic.undefined(NOTHING_SHARED),) * 2
@@ -52,7 +58,7 @@ def error_consistency(people: Answers, model: Answers | None = None) -> Both:
 
 
 def _with_model(people: Answers, model: Answers) -> Both:
-    model_correct, answered = model.item_means(model.correct)
+    model_correct, answered = model.item_means(model.correct), model.item_weights
     rows, x = people.once_each
     shared = answered[rows.item] > 0
     rows, x = rows.take(shared), x[shared]
@@ -61,8 +67,10 @@ def _with_model(people: Answers, model: Answers) -> Both:
     y = model_correct[rows.item]
     n, *sums = (totals(rows.person, v, rows.sample.people) for v in (None, x, y, x * y))
     typical, enough = _needed(int(np.count_nonzero(totals(rows.item, None, 0))))
+    errors = min(rarer_outcome(rows, x), rarer_outcome(rows, y))
     if n[n > 0].mean() < typical:
-        return _pooled_with_model(rows, x, y, model)
+        kappa, most = _pooled_with_model(rows, x, y, model)
+        return kappa.resting_on(errors, FEW_ERRORS), most.resting_on(errors, FEW_ERRORS)
     found = []
     for kappas, used, slopes in _kappas(enough, n, *sums):
         if not used.any():
@@ -71,7 +79,8 @@ def _with_model(people: Answers, model: Answers) -> Both:
         both, left, right, constant = (slope[rows.person] for slope in slopes)
         influence = (x * (both * y + left) + right * y + constant) / pairs
         statistic = rows.statistic(value, pairs, influence)
-        found.append(replace(statistic, people=used * (kappas - value) / pairs))
+        by_person = used * (kappas - value) / pairs * unbiased(pairs)
+        found.append(replace(statistic, people=by_person).resting_on(errors, FEW_ERRORS))
     return found[0], found[1]
 
 
@@ -82,9 +91,12 @@ def _between_people(people: Answers) -> Both:
     )
     if len(persons) < 2:
         return (Statistic.undefined(NEEDS_PEOPLE),) * 2
+    # It is the pictures on which several people err that carry their agreement.
+    errors = min(rows.spread_of(side * totals(item, side)[item]) for side in (x, 1 - x))
     raters, (typical, enough) = totals(item, None, 0), _needed(len(items))
     if raters @ (raters - 1) < typical * len(persons) * (len(persons) - 1):
-        return _pooled_between_people(rows, x)
+        kappa, most = _pooled_between_people(rows, x)
+        return kappa.resting_on(errors, FEW_ERRORS), most
 
     seen, right = np.zeros((2, len(persons), len(items)), np.float32)
     seen[person, item], right[person, item] = 1, x
@@ -109,8 +121,9 @@ def _between_people(people: Answers) -> Both:
     for kappas, influence in zip(sums, influences, strict=True):
         value = float(kappas.sum() / partners.sum())
         by_person = totals(persons, kappas - value * partners, rows.sample.people) / pairs
-        statistic = replace(rows.statistic(value, pairs, influence / pairs), people=by_person)
-        found.append(_over_pairs(statistic, len(persons)))
+        statistic = rows.statistic(value, pairs, influence / pairs)
+        statistic = replace(statistic, people=by_person * unbiased(len(persons)))
+        found.append(over_pairs(statistic).resting_on(errors, FEW_ERRORS))
     return found[0], found[1]
 
 
@@ -143,19 +156,26 @@ def _kappas(
         yield kappa, used, (a, b, c, -(a * joint + b * p + c * q))
 
 
-def _over_pairs(statistic: Statistic, people: int) -> Statistic:
+def over_pairs(statistic: Statistic) -> Statistic:
     """Mend influences that were summed over the pairs of each answer.
 
     An image holds both answers of a pair, so it counted twice; and leaving out one of few people
     moves a mean over pairs further than its slope says.
     """
-    reach = (people - 1) / max(people - 2, 1)
-    return replace(
+    further = (statistic.participants - 1) / max(statistic.participants - 2, 1)
+    mended = replace(
         statistic,
-        images=statistic.images / 2,
-        people=statistic.people * reach,
-        cells=statistic.cells * reach,
+        stimuli=statistic.stimuli / 2,
+        people=statistic.people * further,
+        cells=statistic.cells * further,
+        margins=statistic.margins * further,
     )
+    return mended.unless(statistic.participants < FEWEST_RATERS, FEW_RATERS)
+
+
+def rarer_outcome(rows: Answers, right: Floats, used: Mask | bool = True) -> float:
+    """Among how many objects the errors are spread in effect, or the right answers if fewer."""
+    return min(rows.spread_of(rows.weight * used * side) for side in (right, 1 - right))
 
 
 def _pooled_with_model(rows: Answers, x: Floats, y: Floats, model: Answers) -> Both:
@@ -188,7 +208,7 @@ def _pooled_between_people(rows: Answers, x: Floats) -> Both:
         return kappa, kappa
     kappa = derived(kappa.value, partners.sum() / 2, (2, kappa))  # Each answer is half a pair.
     most = Statistic.undefined("people share few images, so their pairs were pooled")
-    return _over_pairs(kappa, len(np.unique(rows.person))), most
+    return over_pairs(kappa), most
 
 
 def _departures(rows: Answers, x: Floats) -> Floats:

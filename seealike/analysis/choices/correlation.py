@@ -1,13 +1,19 @@
-"""Pearson's r with its slopes, and the split-half reliability that serves as a ceiling."""
+"""Pearson's r with its slopes, and the split-half reliability of people's data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from seealike.analysis.choices.coding import NEEDS_INDIVIDUALS, NEEDS_PEOPLE, Answers
 from seealike.analysis.statistics.results import Floats
-from seealike.analysis.statistics.sampling import TINY, Statistic, derived
+from seealike.analysis.statistics.sampling import (
+    FEW_RATERS,
+    FEWEST_RATERS,
+    TINY,
+    Statistic,
+    derived,
+)
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,7 @@ def reliability(
         return Statistic.undefined(NEEDS_INDIVIDUALS)
     if people.person.min() == people.person.max():
         return Statistic.undefined(NEEDS_PEOPLE)
-    total, splits = Statistic(0.0), 0
+    total, splits, withheld = Statistic(0.0), 0, []
     for left, right in people.halves(np.random.default_rng(seed)):
         split = correlate(left, right)
         if split.defined:
@@ -48,8 +54,13 @@ def reliability(
                 total.value + split.value, max(total.n, split.n), (1, total), (1, split)
             )
             splits += 1
+            withheld += [split.reason] if split.reason else []
     if not splits:
         return split
     r = total.value / splits
     # The magnitude in the divisor keeps a negative reliability within -1.
-    return derived(2 * r / (1 + abs(r)), total.n, (2 / (1 + abs(r)) ** 2 / splits, total))
+    found = derived(2 * r / (1 + abs(r)), total.n, (2 / (1 + abs(r)) ** 2 / splits, total))
+    found = replace(found, participants=len(np.unique(people.person)))
+    return found.unless(2 * len(withheld) > splits, max(withheld, default="")).unless(
+        found.participants < FEWEST_RATERS, FEW_RATERS
+    )

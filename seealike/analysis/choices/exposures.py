@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from seealike.analysis.choices.items import ITEM
-
-LEVEL = "exposure level"
-"""The column that `with_levels` adds. No table has it, as a checked name has no space."""
+ITEM = ["stimulus", "condition", "truth"]
+LEVEL, PORTION = "exposure level", "exposure portion"
+"""The columns that `with_levels` adds. No table has them, as a checked name has no space."""
 MOST_LEVELS = 16
 _PLANNED = ("exposure_ms", "image_requested_ms")
 
@@ -15,21 +14,33 @@ def with_levels(table: pd.DataFrame) -> pd.DataFrame:
     """The table with each row's planned exposure, which is NaN unless people's varied.
 
     Many different exposures are put in bands of about equal numbers of trials. A model that was not
-    told the exposure gives its answer to a picture at each exposure at which people saw it.
+    told the exposure gives its answer to a picture at each exposure at which people saw it,
+    each as a portion of the one answer.
     """
     if LEVEL in table:
         return table
-    planned = table.filter(_PLANNED).astype(float).assign(none=np.nan).bfill(axis=1).iloc[:, 0]
-    human = table["kind"].ne("model")
+    planned, human = _planned(table), table["kind"].ne("model")
     theirs = planned[human].dropna()
     if theirs.nunique() < 2:
-        return table.assign(**{LEVEL: np.nan})
+        return table.assign(**{LEVEL: np.nan, PORTION: 1.0})
     if theirs.nunique() > MOST_LEVELS:
         edges = theirs.quantile(np.arange(1, MOST_LEVELS) / MOST_LEVELS).unique()
         band = pd.Series(np.searchsorted(edges, planned), table.index).where(planned.notna())
         planned = band.map(theirs.groupby(band[human]).median())
-    table = table.assign(**{LEVEL: planned.round(1)})
+    table = table.assign(**{LEVEL: planned.round(1)}).assign(**{PORTION: 1.0})
     untimed = ~human & planned.isna() & table["stimulus"].ne("")
     seen = table[human].drop_duplicates([*ITEM, LEVEL])[[*ITEM, LEVEL]]
-    repeated = table[untimed].drop(columns=LEVEL).merge(seen, "left", ITEM)
-    return pd.concat([table[~untimed], repeated], ignore_index=True)
+    seen[PORTION] = 1 / seen.groupby(ITEM)["truth"].transform("size")
+    repeated = table[untimed].drop(columns=[LEVEL, PORTION]).merge(seen, "left", ITEM)
+    return pd.concat([table[~untimed], repeated.fillna({PORTION: 1.0})], ignore_index=True)
+
+
+def varied(people: pd.DataFrame) -> bool:
+    return _planned(people).nunique() > 1
+
+
+def _planned(table: pd.DataFrame) -> "pd.Series[float]":
+    planned = pd.Series(np.nan, table.index)
+    for column in _PLANNED:
+        planned = planned.fillna(table[column].astype(float)) if column in table else planned
+    return planned

@@ -7,16 +7,15 @@ import pandas as pd
 
 from seealike.analysis.choices.coding import NEEDS_IMAGES, NOTHING_SHARED, Answers
 from seealike.analysis.choices.correlation import pearson
+from seealike.analysis.choices.exposures import ITEM
 from seealike.analysis.statistics.results import Floats
-from seealike.analysis.statistics.sampling import Statistic, derived, mean, totals
-
-ITEM = ["stimulus", "condition", "truth"]
+from seealike.analysis.statistics.sampling import TINY, Statistic, derived, mean, totals, unbiased
 
 
 def item_r(
     first: Answers, second: Answers, signal: int | None, *, within_classes: bool = False
 ) -> Statistic:
-    """Pearson's r over images, as a mean over conditions.
+    """Pearson's r over images, as a mean over conditions and exposures.
 
     It correlates the shares answering `signal` (without timeouts), or if that is None the shares
     correct. `within_classes` first takes away each true class's mean, so that merely being right,
@@ -25,7 +24,7 @@ def item_r(
     if not (len(first.with_images) and len(second.with_images)):
         return Statistic.undefined(NEEDS_IMAGES)
     left, right = (
-        (side.with_images if signal is None else side.with_images.in_time).by_condition
+        (side.with_images if signal is None else side.with_images.in_time).by_context
         for side in (first, second)
     )
     parts = [
@@ -39,43 +38,48 @@ def _in_one_condition(
     first: Answers, second: Answers, signal: int | None, within_classes: bool
 ) -> Statistic:
     left, right = _Shares(first, signal), _Shares(second, signal)
-    shared = np.flatnonzero(left.weights * right.weights)
-    if len(shared) < 4:
+    # One row for each item that both answered.
+    row = np.full(first.stimuli.items, -1)
+    row[second.item] = np.arange(len(second))
+    items = second.take(row[(row >= 0) & (first.item_weights > 0)])
+    if len(items) < 4:
         return Statistic.undefined(NOTHING_SHARED)
-    image = np.empty(first.items, np.intp)
-    image[second.item] = second.image
-    x, y, image = left.shares[shared], right.shares[shared], image[shared]
-    if within_classes:
-        truth = first.sample.image_class[image]
-        sizes = totals(truth, None, 0)[truth]
-        x, y = (side - totals(truth, side, 0)[truth] / sizes for side in (x, y))
-    fit = pearson(x, y)
+    x, y = left.shares[items.item], right.shares[items.item]
+    sizes = totals(items.truth, None)[items.truth]
+    residuals = [side - totals(items.truth, side)[items.truth] / sizes for side in (x, y)]
+    fit = pearson(*residuals) if within_classes else pearson(x, y)
     if fit is None:
-        return Statistic.undefined("an observer's answers do not vary from image to image")
-    moved = derived(
-        fit.r,
-        len(shared),
-        (1, left.statistic(shared, fit.x_slopes)),
-        (1, right.statistic(shared, fit.y_slopes)),
-    )
-    return replace(moved, images=totals(image, fit.influence, len(first.sample.image_class)))
+        return Statistic.undefined("an observer's answers do not vary from picture to picture")
+    by_unit = totals(items.unit, fit.influence, first.sample.stimuli)
+    found = items.over_pictures(fit.r, len(items), by_unit)
+    # The classes' means are out already, and taking them out twice leaves nothing of a small class.
+    if within_classes:
+        peers = items.distinct(items.unit, items.truth)[items.truth]
+        spread = totals(items.unit, fit.influence * unbiased(peers), first.sample.stimuli)
+        found = replace(found, stimuli=spread)
+    people = left.statistic(items.item, fit.x_slopes), right.statistic(items.item, fit.y_slopes)
+    found = derived(fit.r, len(items), (1, found), (1, people[0]), (1, people[1]))
+    # The gap between two classes is there in every study, so it is no part of what varies.
+    varying = residuals if within_classes or signal is not None else [x - x.mean(), y - y.mean()]
+    unusual = min((items.spread_of(side**2) for side in varying if side @ side > TINY), default=0)
+    return found.resting_on(unusual, "too few pictures stand out from the rest for an interval")
 
 
 class _Shares:
     def __init__(self, answers: Answers, signal: int | None) -> None:
         self._answers = answers
         self._values = answers.correct if signal is None else (answers.response == signal) * 1.0
-        self.shares, self.weights = answers.item_means(self._values)
+        self.shares = answers.item_means(self._values)
 
     def statistic(self, items: np.ndarray, slopes: Floats) -> Statistic:
         """The influence of people and cells on a function with these slopes in the shares."""
         answers = self._answers
         if not answers.are_people:
             return Statistic(0.0)
-        per_weight = np.zeros(answers.items)
-        per_weight[items] = slopes / self.weights[items]
+        per_weight = np.zeros(answers.stimuli.items)
+        per_weight[items] = slopes / answers.item_weights[items]
         departures = answers.weight * (self._values - self.shares[answers.item])
-        return answers.statistic(0.0, 0, departures * per_weight[answers.item])
+        return answers.over_people(Statistic(0.0), departures * per_weight[answers.item])
 
 
 def differences(table: pd.DataFrame) -> pd.DataFrame:

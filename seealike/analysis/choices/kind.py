@@ -9,11 +9,21 @@ import pandas as pd
 import pydantic
 
 from seealike.analysis import kind
-from seealike.analysis.choices import agreement, alignment, contrasts, measures, timing
+from seealike.analysis.choices import (
+    agreement,
+    alignment,
+    contrasts,
+    measures,
+    methods,
+    timing,
+    within,
+)
 from seealike.analysis.choices import agreement_sections as on_agreement
 from seealike.analysis.choices import comparison_sections as on_comparison
+from seealike.analysis.choices.coding import CodedTable
 from seealike.analysis.choices.confusion import long_table
-from seealike.analysis.choices.items import ITEM, differences
+from seealike.analysis.choices.exposures import ITEM, LEVEL, with_levels
+from seealike.analysis.choices.items import differences
 from seealike.analysis.choices.pictures import Viewing, catalogue
 from seealike.analysis.findings import Findings
 from seealike.analysis.report.document import Report
@@ -53,9 +63,11 @@ class Options(kind.Options):
 class ChoicesKind(kind.Kind[Options]):
     options_type = Options
     metric = kind.Metric(
-        "error_consistency",
-        "Error consistency",
-        "Error consistency is Cohen's kappa on right and wrong answers.",
+        measures.DECIDING,
+        "Error consistency within classes",
+        "Error consistency is Cohen's kappa on right and wrong answers, here with chance agreement "
+        "taken within each class, condition and exposure: 0 is chance, and 1 is erring on the very "
+        "same pictures.",
     )
     spoiled: ClassVar = {
         "mistimed": "not shown for exactly the planned frames",
@@ -80,17 +92,20 @@ class ChoicesKind(kind.Kind[Options]):
         return alignment.matched(alignment.with_named_conditions(table), findings)
 
     def trials(self, table: pd.DataFrame) -> tuple[pd.DataFrame, Codes]:
-        trial = table.groupby(ITEM).ngroup().to_numpy(np.intp)
+        table = with_levels(table)
+        trial = table.groupby([*ITEM, LEVEL], dropna=False).ngroup().to_numpy(np.intp)
         return table, np.where(table["stimulus"].eq(""), -1, trial)
 
     def measures(self, table: pd.DataFrame) -> Iterator[kind.Measure]:
         return measures.measures(table, self.options.seed)
 
     def chance(self, table: pd.DataFrame, models: Sequence[str]) -> dict[str, float]:
-        return {}
+        _, people, answers = CodedTable(table).observers()
+        assert people is not None
+        return within.chance(people, {name: answers[name] for name in models}, self.options.seed)
 
     def between_models(self, models: pd.DataFrame) -> Iterator[tuple[str, str, Estimate]]:
-        return iter(())
+        return measures.between_models(models)
 
     def describe(self, table: pd.DataFrame, findings: Findings, *, comparing: bool) -> None:
         people = table[table["kind"].ne("model")]
@@ -110,7 +125,7 @@ class ChoicesKind(kind.Kind[Options]):
                 "images": list(catalogue(images)["path"]),
                 **self.options.viewing.folders,
             }
-        findings.methods += measures.methods(table, comparing)
+        findings.methods += methods.paragraphs(people, comparing)
 
     def describe_participants(
         self, usable: pd.DataFrame, with_flagged: pd.DataFrame, findings: Findings

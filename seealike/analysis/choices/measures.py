@@ -1,4 +1,4 @@
-"""Every statistic of a choices table: overall, by condition, by group and by both."""
+"""Every metric of a choices table: overall, by condition, by group and by both."""
 
 import itertools
 from collections.abc import Iterator
@@ -9,45 +9,83 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from seealike.analysis.choices.coding import Answers, CodedTable, Panel
+from seealike.analysis.choices import within
+from seealike.analysis.choices.coding import Answers, CodedTable, Observers
 from seealike.analysis.choices.confusion import confusion_r
 from seealike.analysis.choices.consistency import error_consistency
 from seealike.analysis.choices.correlation import reliability
 from seealike.analysis.choices.items import item_r
-from seealike.analysis.choices.performance import accuracy, median, sensitivity
-from seealike.analysis.kind import Measure, Scope
-from seealike.analysis.statistics.results import COLUMNS, HUMANS
-from seealike.analysis.statistics.sampling import Codes, Scale, Statistic, totals
+from seealike.analysis.choices.performance import accuracy, median, on_trials_of, sensitivity
+from seealike.analysis.kind import CEILING, Measure, Scope
+from seealike.analysis.statistics.results import COLUMNS, HUMANS, Estimate
+from seealike.analysis.statistics.sampling import CORRELATION, SHARE, UNBOUNDED, Codes, Statistic
 
-SCALES: dict[str, Scale] = {
-    "accuracy": "share",
-    "d_prime": "linear",
-    "criterion": "linear",
-    "error_consistency": "correlation",
-    "error_consistency_max": "correlation",
-    "confusion_r": "correlation",
-    "item_r": "correlation",
-    "item_r_within": "correlation",
-}
-LIKENESS_METHOD = "Likeness was error consistency (Geirhos, Meding & Wichmann, 2020)."
-UNTESTED = ("criterion", "error_consistency_max")
-
-Metrics = Iterator[tuple[str, dict[str, Statistic]]]
+DECIDING = "error_consistency_within"
 
 
 def measures(table: pd.DataFrame, seed: int) -> Iterator[Measure]:
     coded = CodedTable(table)
-    for scopes, positions in _parts(table):
-        panel = coded.panel(positions)
-        found = _performance(panel, coded, HUMANS in panel.observers), _likeness(panel, coded, seed)
-        for metric, statistics in itertools.chain(*found):
-            paired = {} if metric in UNTESTED else None
-            where = [Scope(**scope) for scope in scopes]
-            yield Measure(metric, panel.sample, statistics, SCALES[metric], where, paired)
+    for scopes, part in parts(coded):
+        yield from performance(part, len(coded.classes) == 2, scopes)
+        yield from likeness(part, scopes)
+        yield from _published(part, coded, seed, scopes)
 
 
-def methods(table: pd.DataFrame, comparing: bool) -> list[tuple[str, str]]:
-    return []
+def parts(coded: CodedTable) -> Iterator[tuple[list[Scope], Observers]]:
+    """Each distinct set of rows to score, with the scopes that select it."""
+    cells: dict[Any, Any] = coded.table.groupby(["condition", "group"]).indices
+    members: dict[tuple[str, str], list[tuple[str, str]]] = {}
+    for condition, group in cells:
+        for scope in {("", ""), (condition, ""), ("", group), (condition, group)}:
+            members.setdefault(scope, []).append((condition, group))
+    scopes: dict[tuple[tuple[str, str], ...], list[Scope]] = {}
+    for (condition, group), own in sorted(members.items()):
+        scopes.setdefault(tuple(own), []).append(Scope("", condition, group))
+    for selected, names in scopes.items():
+        positions: Codes = np.concatenate([cells[member] for member in selected])
+        yield names, coded.observers(positions)
+
+
+def performance(part: Observers, two_classes: bool, scopes: list[Scope]) -> Iterator[Measure]:
+    """Each observer on its own answers. Tests weight a model's trials as people's are weighted."""
+    measure = partial(Measure, sample=part.sample, scopes=scopes)
+    people, own = part.people, part.everyone
+    alike = (
+        own
+        if people is None
+        else own | {n: on_trials_of(people, m) for n, m in part.models.items()}
+    )
+    found, paired = ({name: accuracy(rows) for name, rows in each.items()} for each in (own, alike))
+    yield measure("accuracy", statistics=found, scale=SHARE, paired=paired)
+    if two_classes:
+        both, matched = (
+            {n: sensitivity(rows) for n, rows in each.items()} for each in (own, alike)
+        )
+        found, paired = ({name: pair[0] for name, pair in each.items()} for each in (both, matched))
+        yield measure("d_prime", statistics=found, scale=UNBOUNDED, paired=paired)
+        found = {name: pair[1] for name, pair in both.items()}
+        yield measure("criterion", statistics=found, scale=UNBOUNDED, paired={})
+    elif people is not None:
+        reason = Statistic.undefined("needs a task with exactly two classes")
+        yield measure("d_prime", statistics=dict.fromkeys(own, reason), scale=UNBOUNDED)
+
+
+def likeness(part: Observers, scopes: list[Scope]) -> Iterator[Measure]:
+    """The measure that decides the verdict, and its noise ceiling."""
+    if part.people is not None:
+        agreement, *bounds = within.between_people(part.people)
+        found = {HUMANS: agreement} | within.with_models(part.people, part.models)
+        yield Measure(DECIDING, part.sample, found, CORRELATION, scopes)
+        for metric, bound in zip(CEILING, bounds, strict=True):
+            yield Measure(metric, part.sample, {HUMANS: bound}, CORRELATION, scopes)
+
+
+def between_models(models: pd.DataFrame) -> Iterator[tuple[str, str, Estimate]]:
+    sample, _, answers = CodedTable(models).observers()
+    for place, (name, own) in enumerate(answers.items(), 1):
+        later = dict(itertools.islice(answers.items(), place, None))
+        for other, kappa in within.with_models(own, later).items():
+            yield name, other, sample.estimate(kappa, CORRELATION)
 
 
 def response_times(people: pd.DataFrame) -> pd.DataFrame:
@@ -55,95 +93,72 @@ def response_times(people: pd.DataFrame) -> pd.DataFrame:
     rows = []
     times = people.get("rt_ms", pd.Series(np.nan, people.index))
     timed = people[times.notna() & people["response"].ne("") & people["weight"].eq(1)]
-    if len(timed):
-        coded, values = CodedTable(timed), timed["rt_ms"].to_numpy(float)
-        for scopes, positions in _parts(timed):
-            answers = coded.panel(positions).observers[HUMANS]
-            right = answers.correct == 1
-            kinds = {"rt_ms": right | ~right, "rt_correct_ms": right, "rt_error_ms": ~right}
-            for metric, chosen in kinds.items():
-                if chosen.any():
-                    estimate = asdict(median(answers.take(chosen), values[positions][chosen]))
-                    rows += [{"metric": metric} | estimate | scope for scope in scopes]
-    return pd.DataFrame(rows, columns=[*COLUMNS, "reason"]).assign(observer=HUMANS, target="")
+    for scopes, part in parts(CodedTable(timed)) if len(timed) else ():
+        assert part.people is not None
+        answers, values = part.people, part.people.time
+        right = answers.correct == 1
+        for metric, chosen in {
+            "rt_ms": right | ~right,
+            "rt_correct_ms": right,
+            "rt_error_ms": ~right,
+        }.items():
+            if chosen.any():
+                estimate = asdict(median(answers.take(chosen), values[chosen]))
+                rows += [{"metric": metric} | estimate | scope._asdict() for scope in scopes]
+    return pd.DataFrame(rows, columns=[*COLUMNS, "reason"]).assign(observer=HUMANS)
 
 
 def individuals(people: pd.DataFrame) -> pd.DataFrame:
-    """Each person's own accuracy, and d′ for two classes, with intervals over images."""
+    """Each person's own accuracy, and d′ for two classes, with intervals over pictures."""
     coded = CodedTable(people.assign(kind="model"))
-    panel = coded.panel(np.arange(coded.length))
+    sample, _, everyone = coded.observers()
     rows = []
-    for name, answers in panel.observers.items():
-        found = {"accuracy": accuracy(answers)}
+    for name, answers in everyone.items():
+        found = {"accuracy": sample.estimate(accuracy(answers), SHARE)}
         if len(coded.classes) == 2:
-            found["d_prime"] = sensitivity(answers)[0]
+            found["d_prime"] = sample.estimate(sensitivity(answers)[0], UNBOUNDED)
         row: dict[str, object] = {"observer": name}
-        for metric, statistic in found.items():
-            estimate = panel.sample.estimate(statistic, SCALES[metric])
-            row |= {metric: estimate.value}
-            row |= {f"{metric}_low": estimate.low, f"{metric}_high": estimate.high}
+        for metric, each in found.items():
+            row |= {metric: each.value, f"{metric}_low": each.low, f"{metric}_high": each.high}
         rows.append(row)
     return pd.DataFrame(rows)
 
 
-def _parts(table: pd.DataFrame) -> list[tuple[list[dict[str, str]], Codes]]:
-    """Each distinct set of rows to score, with the scopes that select it."""
-    cells: dict[Any, Any] = table.groupby(["condition", "group"]).indices
-    scopes: dict[tuple[str, str], list[tuple[str, str]]] = {}
-    for condition, group in cells:
-        for scope in {("", ""), (condition, ""), ("", group), (condition, group)}:
-            scopes.setdefault(scope, []).append((condition, group))
-    parts: dict[tuple[tuple[str, str], ...], list[dict[str, str]]] = {}
-    for (condition, group), members in sorted(scopes.items()):
-        parts.setdefault(tuple(members), []).append({"condition": condition, "group": group})
-    return [
-        (names, np.concatenate([cells[member] for member in members]))
-        for members, names in parts.items()
-    ]
-
-
-def _performance(panel: Panel, coded: CodedTable, explain: bool) -> Metrics:
-    yield "accuracy", {name: accuracy(answers) for name, answers in panel.observers.items()}
-    if len(coded.classes) == 2:
-        both = {name: sensitivity(answers) for name, answers in panel.observers.items()}
-        yield "d_prime", {name: pair[0] for name, pair in both.items()}
-        yield "criterion", {name: pair[1] for name, pair in both.items()}
-    elif explain:
-        reason = Statistic.undefined("needs a task with exactly two classes")
-        yield "d_prime", dict.fromkeys(panel.observers, reason)
-
-
-def _likeness(panel: Panel, coded: CodedTable, seed: int) -> Metrics:
-    models = dict(panel.observers)
-    if (people := models.pop(HUMANS, None)) is None:
+def _published(
+    part: Observers, coded: CodedTable, seed: int, scopes: list[Scope]
+) -> Iterator[Measure]:
+    """The measures of earlier papers. A split-half reliability is no score of one observer, so
+    models are tested only against each other on the correlations."""
+    people, models = part.people, part.models
+    if people is None:
         return
+    measure = partial(Measure, sample=part.sample, scale=CORRELATION, scopes=scopes)
     both = {HUMANS: error_consistency(people)}
     both |= {name: error_consistency(people, model) for name, model in models.items()}
-    yield "error_consistency", {name: pair[0] for name, pair in both.items()}
-    yield "error_consistency_max", {name: pair[1] for name, pair in both.items()}
-    del both
+    yield measure("error_consistency", statistics={name: pair[0] for name, pair in both.items()})
+    most = {name: pair[1] for name, pair in both.items()}
+    yield measure("error_consistency_max", statistics=most, paired={})
+    del both, most
 
     two_classes = len(coded.classes) == 2
     if two_classes:
         reason = Statistic.undefined("two classes have only two kinds of error")
-        yield "confusion_r", dict.fromkeys(panel.observers, reason)
+        yield measure("confusion_r", statistics=dict.fromkeys(part.everyone, reason))
     else:
         confusions = partial(confusion_r, options=coded.options)
-        found = {
-            name: confusions(_on_items_of(people, model), model, seed=seed)
-            for name, model in models.items()
-        }
-        yield "confusion_r", {HUMANS: reliability(people, confusions, seed)} | found
+        found = {n: confusions(_on_items_of(people, m), m, seed=seed) for n, m in models.items()}
+        halves = {HUMANS: reliability(people, confusions, seed)}
+        yield measure("confusion_r", statistics=halves | found, paired=found)
 
     for metric, within_classes in {"item_r": False, "item_r_within": True}.items():
         signal = int(coded.classes[0]) if two_classes else None
         images = partial(item_r, signal=signal, within_classes=within_classes)
         found = {name: images(people, model) for name, model in models.items()}
-        yield metric, {HUMANS: reliability(people, images, seed)} | found
+        halves = {HUMANS: reliability(people, images, seed)}
+        yield measure(metric, statistics=halves | found, paired=found)
 
 
 def _on_items_of(people: Answers, model: Answers) -> Answers:
     """People's answers to what the model saw; all of them if the two share no image."""
-    seen = np.r_[totals(model.with_images.item, None, model.items) > 0, False]
-    shared = seen[people.item]
+    shared = np.r_[model.with_images.item_weights > 0, False][people.item]
     return people.take(shared) if shared.any() else people

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
-from seealike.analysis.choices.items import ITEM
+from seealike.analysis.choices.exposures import ITEM
 from seealike.errors import InputError, first_few, option
 from seealike.files import StrPath
 from seealike.stimuli import conditions

@@ -95,6 +95,9 @@ def add_performance(report: Report, scores: Scores) -> None:
     results = scores.results
     shared = scores.shared.assign(condition="", group="").drop_duplicates(["observer", "metric"])
     order, metrics = ranked(shared, "accuracy"), defined(results, PERFORMANCE)
+    if len(scores.cohorts) > 1:  # Models that are not ranked together are not sorted together.
+        cohort = {name: n for n, each in enumerate(scores.cohorts) for name in each.models}
+        order.sort(key=lambda name: cohort.get(name, -1))
     title = "Accuracy and d′" if "d_prime" in metrics else "Accuracy"
     report.section(title)
     report.text("Accuracy is the mean over classes of the share of right answers.")
@@ -107,6 +110,7 @@ def add_performance(report: Report, scores: Scores) -> None:
     if len(order) > 1:
         on = f"{title} on shared trials"
         on += ", each counted as often as people did it" if HUMANS in order else ""
+        on += ", in the groups of models that are ranked together" if scores.cohorts[1:] else ""
         add_overview(report, scores, "performance", metrics, order, on)
         tests = tests_of(overall(scores.tests).query("metric == 'accuracy'"), order[0])
         report.table("tests", scores.tests)
@@ -139,7 +143,7 @@ def _add_profiles(
 
 def _add_exposures(report: Report) -> None:
     if "exposures" in report.tables:
-        rows = report.tables["exposures"].query("observer == @HUMANS and metric == 'accuracy'")
+        rows = report.tables["exposures"].query(f"observer == {HUMANS!r} and metric == 'accuracy'")
         caption = "People's accuracy by the picture's planned exposure, with 95% intervals."
         report.plot("exposures", caption, partial(figures.exposure_curves, rows), (5.0, 2.8))
 

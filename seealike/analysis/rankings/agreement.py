@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from seealike.analysis.rankings.coding import Mask, Rankings
+from seealike.analysis.rankings.coding import Rankings
 from seealike.analysis.statistics.results import ALPHA, Floats, fdr
+from seealike.analysis.statistics.sampling import Mask
 
 ENDS = ("least", "most")
 

@@ -14,10 +14,15 @@ from seealike.analysis.rankings.detectors import (
     Trained,
 )
 from seealike.analysis.rankings.raters import Raters
+from seealike.analysis.statistics.results import Floats
+from seealike.analysis.statistics.sampling import Codes
 from seealike.models import boosting
 from seealike.models.boosting.features import KINDS
 from seealike.models.features import cache
 from seealike.work import progress
+
+DRAWS = 10
+"""Of random objects to train on. One draw's AUC can differ from the next by 0.2."""
 
 Objects = Sequence[boosting.ObjectFeatures]
 
@@ -42,23 +47,28 @@ def boost(
         for row, name in enumerate(names):
             trained.scores[name][own] = scores[row]
             trained.detectors[target, name, ON_TARGETS] = (
-                detector(held_out[row]) if len(held_out) else "too few pictures to hold some out"
+                detector(held_out[[row]]) if len(held_out) else "too few pictures to hold some out"
             )
             if name == "boost":
                 trained.votes[target] = dict(zip(KINDS, votes[row], strict=True))
 
         rng = np.random.default_rng(seed)
         alike = raters.objects["likeness"][own].eq("most").to_numpy()
-        for way, chosen in ((ON_LOOKALIKES, alike), (ON_RANDOM, rng.permutation(alike))):
-            others = rng.permutation(np.flatnonzero(~chosen))[: max(len(negatives), chosen.sum())]
-            sides = [
-                [objects[index] for index in side] for side in (np.flatnonzero(chosen), others)
-            ]
-            trained.detectors[target, names[0], way] = (
-                detector(cache.remembered(_on_others, *sides, tested, names[0], seed)[0])
-                if min(map(len, sides)) > 1
-                else "fewer than two objects pass as most target-like"
-            )
+        selections = {
+            ON_LOOKALIKES: [alike],
+            ON_RANDOM: [rng.permutation(alike) for _ in range(DRAWS)],
+        }
+        for way, draws in selections.items():
+            found: Detector | str = "fewer than two objects pass as most target-like"
+            if min(alike.sum(), (~alike).sum()) > 1:
+                count = max(len(negatives), alike.sum())
+                sides = [
+                    (np.flatnonzero(d), rng.permutation(np.flatnonzero(~d))[:count]) for d in draws
+                ]
+                found = detector(
+                    cache.remembered(_on_others, objects, sides, tested, names[0], seed)[0]
+                )
+            trained.detectors[target, names[0], way] = found
 
 
 def _on_targets(
@@ -78,6 +88,12 @@ def _on_targets(
 
 
 def _on_others(
-    positives: Objects, negatives: Objects, tested: Objects, name: str, seed: int
+    objects: Objects, sides: Sequence[tuple[Codes, Codes]], tested: Objects, name: str, seed: int
 ) -> cache.Arrays:
-    return (boosting.Training(positives, negatives, seed).fit(name).decision_function(tested),)
+    """For each choice of positives and negatives among the objects, the scores of `tested`."""
+
+    def scores(chosen: tuple[Codes, Codes]) -> Floats:
+        positives, negatives = ([objects[index] for index in side] for side in chosen)
+        return boosting.Training(positives, negatives, seed).fit(name).decision_function(tested)
+
+    return (np.array([scores(chosen) for chosen in sides]),)

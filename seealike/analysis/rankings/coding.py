@@ -1,6 +1,6 @@
 """A rankings table as arrays, which is how the ranking statistics take it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from seealike.analysis.statistics.results import Floats
-
-Integers = NDArray[np.intp]
-Mask = NDArray[np.bool_]
+from seealike.analysis.statistics.sampling import Codes, Mask
 
 
 @dataclass(frozen=True)
@@ -23,14 +21,17 @@ class Rankings:
     slots of a row in name order; a trial smaller than the largest leaves its last slots empty.
     """
 
-    ranks: Integers
+    ranks: Codes
     """Rankings x slots; 0 in an empty slot."""
-    observer: Integers
-    trial: Integers
-    members: Integers
+    observer: Codes
+    trial: Codes
+    members: Codes
     """Trials x slots: rows of `objects`; -1 in an empty slot."""
     objects: pd.DataFrame
     """`target` and `stimulus`, sorted."""
+    identities: Codes
+    """For each row of `objects`, a code that it shares with the same picture under other targets,
+    and with other views of its object."""
     trials: pd.DataFrame
     """`target` and `trial`."""
     repeats: int
@@ -60,27 +61,37 @@ class Rankings:
         kept = earliest_first[np.unique(pairs, return_index=True)[1]]
         trials = heads.iloc[named][["target", "trial"]].reset_index(drop=True)
         repeats = len(ranks) - len(kept)
-        return cls(ranks[kept], observer[kept], trial[kept], members, objects, trials, repeats)
+        names = "picture " + objects["stimulus"].astype("str")
+        if "object" in table:
+            said = table[table["object"].fillna("").ne("")].groupby("stimulus")["object"].first()
+            names = ("object " + objects["stimulus"].map(said).astype("str")).fillna(names)
+        shared = members, objects, pd.factorize(names, sort=True)[0], trials
+        return cls(ranks[kept], observer[kept], trial[kept], *shared, repeats)
 
     @cached_property
     def targets(self) -> list[str]:
         return list(self.objects["target"].unique())
 
     @cached_property
-    def shown(self) -> Integers:
+    def shown(self) -> Codes:
         """Rankings x slots: rows of `objects`."""
         return self.members[self.trial]
 
     @cached_property
-    def sizes(self) -> Integers:
+    def sizes(self) -> Codes:
         """The number of objects in each ranking."""
-        sizes: Integers = self.ranks.max(axis=1)
+        sizes: Codes = self.ranks.max(axis=1)
         return sizes
 
     @cached_property
-    def raters(self) -> Integers:
+    def raters(self) -> Codes:
         """For each ranking, how many observers ranked its trial."""
         return np.bincount(self.trial)[self.trial]
+
+    @cached_property
+    def pairs(self) -> Floats:
+        """The number of pairs of objects in each ranking."""
+        return self.sizes * (self.sizes - 1) / 2
 
     @cached_property
     def say_in_consensus(self) -> Floats:
@@ -100,15 +111,20 @@ class Rankings:
         masks = {target: names.eq(target).to_numpy()[self.trial] for target in self.targets}
         return masks | {"": np.ones(len(self.trial), dtype=bool)}
 
+    def by_trial(self, values: NDArray[Any]) -> Floats:
+        """For each trial, the sum of `values` over its rankings."""
+        return np.asarray(self._by_trial @ values)
+
     def trial_totals(self, values: NDArray[Any]) -> Floats:
         """For each ranking, the sum of `values` over all rankings of its trial."""
-        totals: Floats = (self._by_trial @ values)[self.trial]
-        return totals
+        return self.by_trial(values)[self.trial]
 
     @cached_property
     def _by_trial(self) -> sparse.csr_array:
         count = len(self.trial)
-        return sparse.csr_array((np.ones(count), (self.trial, np.arange(count))))
+        return sparse.csr_array(
+            (np.ones(count), (self.trial, np.arange(count))), (len(self.members), count)
+        )
 
     def object_totals(self, values: NDArray[Any]) -> Floats:
         """For each object, the sum of `values`, which broadcast to rankings x slots."""
@@ -116,38 +132,37 @@ class Rankings:
         weights = np.broadcast_to(values, filled.shape)[filled]
         return np.bincount(self.shown[filled], weights, len(self.objects)).astype(float)
 
-    @cached_property
-    def picture_sets(self) -> tuple[Integers, sparse.csr_array]:
-        """Each ranking's set of pictures, which targets may share, and sets x pictures."""
-        picture = np.append(pd.factorize(self.objects["stimulus"], sort=True)[0], -1)
-        sets, of_trial = np.unique(picture[self.members], axis=0, return_inverse=True)
-        row, slot = np.nonzero(sets >= 0)
-        return of_trial[self.trial], sparse.csr_array((np.ones(len(row)), (row, sets[row, slot])))
-
-    def ranks_by(self, scores: Floats) -> Integers:
+    def ranks_by(self, scores: Floats) -> Codes:
         """Trials x slots: the ranks that a score for each object gives. Scores must not tie."""
         filled = self.members >= 0
         in_slots = np.where(filled, scores[self.members], np.inf)
         return np.where(filled, in_slots.argsort(axis=1).argsort(axis=1) + 1, 0)
 
-    def ranks_from(self, other: "Rankings") -> Integers:
-        """Trials x slots: the ranks of the one observer in `other`; 0 in trials that it lacks."""
-        own = pd.MultiIndex.from_frame(self.objects)
-        found = own.get_indexer(pd.MultiIndex.from_frame(other.objects))
-        renamed = np.append(np.where(found < 0, -2, found), -1)[other.shown]
-        trial_of = {tuple(row[row >= 0]): trial for trial, row in enumerate(self.members)}
-        ranks = np.zeros_like(self.members)
-        for shown, given, size in zip(renamed, other.ranks, other.sizes, strict=True):
-            if (trial := trial_of.get(tuple(shown[:size]))) is not None:
-                ranks[trial, :size] = given[:size]
-        return ranks
+    def models_in(self, table: pd.DataFrame) -> dict[str, Codes]:
+        """For each model in a table, trials x slots: its ranks, or 0 in trials that it lacks."""
+        rows = table[table["kind"].eq("model")]
+        if rows.empty:
+            return {}
+        models, own = Rankings.of(rows), pd.MultiIndex.from_frame(self.objects)
+        found = own.get_indexer(pd.MultiIndex.from_frame(models.objects))
+        renamed = np.append(np.where(found < 0, -2, found), -1)[models.members]
+        trial_of = {tuple(row[row != -1]): trial for trial, row in enumerate(self.members)}
+        trial = np.array([trial_of.get(tuple(row[row != -1]), -1) for row in renamed])[models.trial]
+        names, width = (
+            sorted(rows["observer"].unique()),
+            min(self.members.shape[1], renamed.shape[1]),
+        )
+        ranks = np.zeros((len(names), len(self.members) + 1, self.members.shape[1]), np.intp)
+        ranks[models.observer, trial, :width] = models.ranks[:, :width]
+        return dict(zip(names, ranks[:, :-1], strict=True))
 
-    def models_in(self, table: pd.DataFrame) -> dict[str, Integers]:
-        """`ranks_from` each model in a table."""
-        models = table[table["kind"].eq("model")].groupby("observer")
-        return {str(name): self.ranks_from(Rankings.of(rows)) for name, rows in models}
+    def of_observer(self, code: int) -> "Rankings":
+        own = self.observer == code
+        return replace(
+            self, ranks=self.ranks[own], observer=self.observer[own], trial=self.trial[own]
+        )
 
-    def as_table(self, observer: str, ranks: Integers) -> pd.DataFrame:
+    def as_table(self, observer: str, ranks: Codes) -> pd.DataFrame:
         """A model's ranks, trials x slots, as rows of a rankings table."""
         trial, slot = np.nonzero(ranks)
         rows = self.trials.iloc[trial].assign(

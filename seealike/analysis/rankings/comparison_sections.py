@@ -12,9 +12,9 @@ from seealike.analysis.rankings.ends import WAYS
 from seealike.analysis.rankings.raters import Raters
 from seealike.analysis.report import style
 from seealike.analysis.report.document import Report
-from seealike.analysis.report.wording import headed, p_text
+from seealike.analysis.report.wording import headed, p_clause, p_text
 from seealike.analysis.scoring import Scores, estimates_of
-from seealike.analysis.statistics.results import HUMANS, Estimate
+from seealike.analysis.statistics.results import ALPHA, HUMANS, Estimate
 
 
 def add(report: Report, raters: Raters, scores: Scores, trained: Trained) -> None:
@@ -151,12 +151,23 @@ def _add_detection(report: Report, raters: Raters) -> None:
         f"Can {lead} find real targets without having seen one? It is trained again, on the "
         "objects that people ranked most target-like against other ranked objects, and tested on "
         "the real examples and the negatives. Training on real targets is cross-validated on the "
-        "same pictures. As a control, it is also trained on as many objects drawn at random. That "
-        "alone can beat the diagonal, where targets resemble many objects, so only a lead over "
-        "the control is owed to people's rankings."
+        "same pictures. As a control, it is also trained on as many objects drawn at random, "
+        "several times. That alone can beat the diagonal, where targets resemble many objects, so "
+        "only a lead over the control is owed to people's rankings."
     )
+    leads = report.tables.get("random_control", pd.DataFrame())
+    for target, area, draws, lowest, highest, p_value in leads.itertuples(index=False):
+        report.text(
+            f"For {target}, target-like objects give an AUC of {area:.2f}, and {draws} random "
+            "draws "
+            f"from {lowest:.2f} to {highest:.2f}. The difference is "
+            f"{'significant' if p_value <= ALPHA else 'not significant'} ({p_clause(p_value)})."
+        )
     if "roc" in report.tables:
-        caption = f"ROC curves of {lead} on real targets, with 95% bands (the paper's figure 9)."
+        caption = (
+            f"ROC curves of {lead} on real targets, with 95% bands (the paper's figure 9). For "
+            "random objects, the line is the mean of the draws and the band is their range."
+        )
         curves = report.tables["roc"]
         panels = {t: partial(figures.roc, curves[curves["target"].eq(t)]) for t in raters.targets}
         figures.add(report, "roc", caption, panels, height=3.1, legend="Trained on")

@@ -1,10 +1,10 @@
 """How alike whole rankings are: Kendall's tau and Kendall's W.
 
-Each function gives one score for each of people's rankings, NaN where there is none.
+Each is a mean over the pairs of objects in a trial. The scores of the pairs come slot by slot, as
+rankings x later slots, so that a large trial needs little memory.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,101 +12,107 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import special
 
-from seealike.analysis.rankings.coding import Integers, Rankings
-from seealike.analysis.rankings.means import Mean
+from seealike.analysis.rankings.coding import Rankings
+from seealike.analysis.statistics import randomisation
 from seealike.analysis.statistics.results import Floats, fdr
+from seealike.analysis.statistics.sampling import Codes, totals
 
 
-def tau_with_model(people: Rankings, model: Integers) -> Floats:
-    """Kendall's tau of each ranking with the model's ranks (trials x slots) of the same trial."""
-    ranks = model[people.trial]
-    return np.where(ranks[:, 0] > 0, _tau(people, ranks), np.nan)
+def tau_with(people: Rankings, values: NDArray[Any]) -> Iterator[Floats]:
+    """Whether each ranking orders a pair as `values`, rankings x slots, do. A tie counts as 0."""
+    for own, other in zip(_signs(people, people.ranks), _signs(people, values), strict=True):
+        yield own * other
 
 
-def tau_between_people(people: Rankings) -> Floats:
-    """Scores whose mean in a trial is Kendall's tau averaged over all pairs of its raters."""
-    agreeing = sum(
-        (signs * (people.trial_totals(signs) - signs)).sum(axis=1)
-        for signs in _pair_signs(people, people.ranks)
-    )
-    return _pseudo_values(people, agreeing / _pairs(people) / _others(people))
+def tau_between_people(people: Rankings) -> Iterator[Floats]:
+    """Each ranking's mean agreement on a pair with the other raters of its trial."""
+    for signs in _signs(people, people.ranks):
+        yield signs * (people.trial_totals(signs) - signs) / _others(people)
 
 
-def tau_with_consensus(people: Rankings) -> Floats:
-    """Kendall's tau of each ranking with the mean ranks of the trial's other raters.
-
-    A perfect model of people should reach this. Pairs that the others tie count as zero.
-    """
-    consensus = people.trial_totals(people.ranks) - people.ranks
-    return np.where(people.raters > 1, _tau(people, consensus), np.nan)
+def tau_with_consensus(people: Rankings) -> Iterator[Floats]:
+    """Against the mean ranks of the other raters: the lower bound of the noise ceiling."""
+    return tau_with(people, people.trial_totals(people.ranks) - people.ranks)
 
 
-def concordance(people: Rankings) -> Floats:
+def tau_with_majority(people: Rankings) -> Iterator[Floats]:
+    """Against the majority of all the trial's raters on each pair, which no model can beat."""
+    for signs in _signs(people, people.ranks):
+        yield signs * np.sign(people.trial_totals(signs))
+
+
+def concordance(people: Rankings) -> Iterator[Floats]:
     """Scores whose mean in a trial is its W, by way of the mean Spearman r between its raters."""
-    centred = np.where(people.ranks > 0, people.ranks - (people.sizes[:, None] + 1) / 2, 0)
-    products = (centred * (people.trial_totals(centred) - centred)).sum(axis=1)
-    spearman = _pseudo_values(people, products / (centred**2).sum(axis=1) / _others(people))
-    return (1 + (people.raters - 1) * spearman) / people.raters
-
-
-def mean_of(people: Rankings, scores: Floats, target: str = "") -> Mean:
-    """The mean over a target's rankings that have a score."""
-    return Mean.of(people, scores, people.of_target(target) & ~np.isnan(scores))
-
-
-def mean_between_people(people: Rankings, scores: Floats, target: str = "") -> Mean:
-    """As `mean_of`, for `tau_between_people`. Either of only two raters carries their trial."""
-    return replace(mean_of(people, scores, target), echo=1.0 + (people.raters == 2))
-
-
-def mean_with_consensus(people: Rankings, scores: Floats, target: str = "") -> Mean:
-    """As `mean_of`, for `tau_with_consensus`."""
-    return replace(mean_of(people, scores, target), echo=people.say_in_consensus)
-
-
-def mean_concordance(people: Rankings, scores: Floats, target: str = "") -> Mean:
-    """Kendall's W averaged over trials, each of which counts once."""
-    mean = Mean.of(people, scores, (people.of_target(target) & ~np.isnan(scores)) / people.raters)
-    return replace(mean, echo=1.0 + (people.raters == 2))
+    others = (people.trial_totals(people.ranks) - people.ranks) / _others(people)
+    raters, slope = people.raters[:, None], 3 / (people.sizes[:, None] + 1)
+    for slot, signs in enumerate(_signs(people, people.ranks), 1):
+        spearman = slope * signs * (others[:, slot - 1, None] - others[:, slot:])
+        yield (1 + (raters - 1) * spearman) / raters * (people.ranks[:, slot:] > 0)
 
 
 def concordance_table(people: Rankings) -> pd.DataFrame:
     """Each trial's W, with Friedman's chi-square test."""
     raters = np.bincount(people.trial)
     sizes = np.count_nonzero(people.members >= 0, axis=1)
-    w = (np.bincount(people.trial, concordance(people)) / raters).clip(0, 1)
+    scores = sum(each.sum(axis=1) for each in concordance(people)) / people.pairs
+    w = np.where(raters > 1, totals(people.trial, scores) / raters, np.nan).clip(0, 1)
     p_values = special.chdtrc(sizes - 1, raters * (sizes - 1) * w)
     return people.trials.assign(
         objects=sizes, raters=raters, kendall_w=w, p_value=p_values, q_value=fdr(p_values)
     ).sort_values(["target", "trial"], ignore_index=True)
 
 
-def _tau(people: Rankings, values: NDArray[Any]) -> Floats:
-    pairs = zip(_pair_signs(people, people.ranks), _pair_signs(people, values), strict=True)
-    return sum((own * other).sum(axis=1) for own, other in pairs) / _pairs(people)
+def chance(people: Rankings, models: dict[str, Codes], seed: int) -> dict[str, float]:
+    """One-sided p values of the models' tau, against models that score the objects at random.
+
+    A picture may be scored apart for each target, or alike for all targets and all views of its
+    object. The larger p stands.
+    """
+    first, second = np.triu_indices(people.members.shape[1], 1)
+    votes = np.hstack(
+        [people.by_trial(each / people.pairs[:, None]) for each in _signs(people, people.ranks)]
+    )
+    # Trials x pairs x models: people's net vote, where the model ranked the trial.
+    counted = votes[..., None] * np.stack([r[:, :1] > 0 for r in models.values()], axis=2)
+    observed = [(votes * np.sign(r[:, first] - r[:, second])).sum() for r in models.values()]
+    rng, draws = np.random.default_rng(seed), randomisation.draws_for(len(models))
+    ways = [np.arange(len(people.objects))]
+    if people.identities.max() + 1 < len(people.objects):
+        ways.append(people.identities)
+    nulls = []
+    for scored_as in ways:
+        one, other = (scored_as[people.members[:, side]].ravel() for side in (first, second))
+        nulls.append(_random_scores(one, other, counted.reshape(-1, len(models)), draws, rng))
+    return {
+        name: max(randomisation.p_value(observed[column], null[:, column]) for null in nulls)
+        for column, name in enumerate(models)
+    }
 
 
-def _pair_signs(people: Rankings, values: NDArray[Any]) -> Iterator[Floats]:
+def _random_scores(
+    first: Codes, second: Codes, votes: Floats, draws: int, rng: np.random.Generator
+) -> Floats:
+    """Draws x models: the votes that random scores for the objects would agree with, on balance."""
+    used = votes.any(axis=1)
+    objects, first, second, votes = (
+        max(first.max(), second.max()) + 1,
+        first[used],
+        second[used],
+        votes[used],
+    )
+
+    def draw(count: int) -> Floats:
+        scores = rng.random((objects, count), np.float32)
+        return np.asarray(np.sign(scores[first] - scores[second]).T @ votes)
+
+    return randomisation.null_draws(draw, draws, len(first))
+
+
+def _signs(people: Rankings, values: NDArray[Any]) -> Iterator[Floats]:
     """For each slot, whether it stands above (+1) or below (-1) each later slot that is filled."""
     for slot in range(1, values.shape[1]):
         yield np.sign(values[:, slot - 1, None] - values[:, slot:]) * (people.ranks[:, slot:] > 0)
 
 
-def _pairs(people: Rankings) -> Floats:
-    return people.sizes * (people.sizes - 1) / 2
-
-
 def _others(people: Rankings) -> Floats:
-    return np.where(people.raters > 1, people.raters - 1, np.nan)
-
-
-def _pseudo_values(people: Rankings, with_others: Floats) -> Floats:
-    """Spread each ranking's mean likeness to the others, to show what leaving it out would do.
-
-    A ranking is in the others' pairs too, so it moves the trial's mean about twice as far as a
-    plain score would. The trial's mean stays as it is.
-    """
-    raters = people.raters
-    mean = people.trial_totals(with_others) / raters
-    spread: Floats = mean + (with_others - mean) * 2 * (raters - 1) / np.maximum(raters - 2, 1)
-    return spread
+    return np.asarray(np.maximum(people.raters - 1, 1)[:, None], float)

@@ -1,17 +1,18 @@
 """The tables that describe a ranking study: its coverage, its objects and their scale."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from seealike.analysis.findings import Findings
 from seealike.analysis.rankings import agreement
-from seealike.analysis.rankings.coding import Integers
 from seealike.analysis.rankings.concordance import concordance_table
 from seealike.analysis.rankings.raters import Raters
 from seealike.analysis.rankings.scale import plackett_luce
 from seealike.analysis.statistics.results import HUMANS, Estimate, Floats
+from seealike.analysis.statistics.sampling import Codes
 
 WORTH = "plackett_luce_worth"
 
@@ -47,7 +48,7 @@ def describe_people(raters: Raters, findings: Findings) -> None:
         (
             "Measures",
             "Agreement between two rankings of a trial was Kendall's tau (Kendall, 1938), averaged "
-            "over participants' rankings. Following Zhang, Samaras & Zelinsky, 2008, an object "
+            "over participants' rankings. Following Zhang, Samaras & Zelinsky (2008), an object "
             "counted as most or least like a target if at least "
             f"{100 * raters.threshold:g}% of its raters gave it the top or the bottom rank"
             f"{test if raters.exact_test else ''}. Worths were fitted by the Plackett-Luce model "
@@ -57,19 +58,23 @@ def describe_people(raters: Raters, findings: Findings) -> None:
 
 
 def describe_models(
-    raters: Raters, ranks: Mapping[str, Integers], scores: Mapping[str, Floats], findings: Findings
+    raters: Raters, ranks: Mapping[str, Codes], scores: Mapping[str, Floats], findings: Findings
 ) -> None:
     people, parts = raters.people, []
     for name, own in ranks.items():
         given = own[people.trial]
         counts = people.object_totals(given > 0)
-        columns = {
+        columns: dict[str, Any] = {
             "likeness": raters.objects["likeness"],
             "people_rank": raters.objects["mean_rank"],
             "model_rank": people.object_totals(given) / np.where(counts > 0, counts, np.nan),
             "score": scores.get(name, np.nan),
         }
-        parts.append(pd.DataFrame({"observer": name, **dict(people.objects.items()), **columns}))
+        parts.append(
+            pd.DataFrame({"observer": name}, people.objects.index).join(
+                people.objects.assign(**columns)
+            )
+        )
     findings.tables["objects_by_model"] = pd.concat(parts, ignore_index=True)
     findings.methods.append(
         (

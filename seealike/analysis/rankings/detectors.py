@@ -4,15 +4,17 @@ import itertools
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from scipy import special
 
 from seealike.analysis.findings import Findings
 from seealike.analysis.rankings.agreement import ENDS, agreement_levels, object_agreement
-from seealike.analysis.rankings.coding import Integers, Mask
 from seealike.analysis.rankings.ends import NONE_PASS
 from seealike.analysis.rankings.raters import Raters
 from seealike.analysis.statistics import detection
-from seealike.analysis.statistics.results import COLUMNS, Estimate, Floats, share_estimate
+from seealike.analysis.statistics.results import ALPHA, COLUMNS, Estimate, Floats, share_estimate
+from seealike.analysis.statistics.sampling import Codes, Mask
 
 ACCEPTED = 0.2
 ON_TARGETS, ON_LOOKALIKES, ON_RANDOM = "", "trained_on_target_like", "trained_on_random"
@@ -29,7 +31,8 @@ class Detector:
 
     truth: Mask
     scores: Floats
-    groups: Integers
+    """Trainings x pictures."""
+    groups: Codes
 
 
 @dataclass
@@ -87,12 +90,56 @@ def _describe_detection(trained: Trained, seed: int, findings: Findings) -> None
         if isinstance(found, str):
             summary = pd.DataFrame({"metric": ["eer_accuracy", "auc"], "reason": found})
         else:
-            summary = detection.summary(found.truth, found.scores, found.groups, seed)
+            summary = _summary(found, seed)
             if name == lead:
-                curve = detection.roc(found.truth, found.scores, found.groups, seed)
+                curve = _curve(found, seed)
                 curves.append(curve.assign(target=target, trained_on=TRAINED_ON[way]))
         rows.append(summary.assign(observer=name, target=target, condition=way))
         findings.results.extend(rows[-1])
     findings.tables["detection"] = pd.concat(rows).reindex(columns=COLUMNS).drop(columns="group")
     if curves:
         findings.tables["roc"] = pd.concat(curves, ignore_index=True)
+    leads = [
+        (target, *_lead(found, control))
+        for (target, name, way), found in trained.detectors.items()
+        if way == ON_LOOKALIKES
+        and isinstance(found, Detector)
+        and isinstance(control := trained.detectors[target, name, ON_RANDOM], Detector)
+    ]
+    if leads:
+        columns = ["target", "auc", "draws", "lowest_of_draws", "highest_of_draws", "p_value"]
+        findings.tables["random_control"] = pd.DataFrame(leads, columns=columns)
+
+
+def _summary(found: Detector, seed: int) -> pd.DataFrame:
+    """Of several trainings: their mean, whose interval allows for their luck and the pictures'."""
+    summary = detection.summary(found.truth, found.scores[0], found.groups, seed)
+    if (draws := len(found.scores)) == 1:
+        return summary
+    measures = detection.eer_accuracy, detection.auc
+    values = np.array(
+        [[measure(found.truth, each) for measure in measures] for each in found.scores]
+    )
+    luck = special.stdtrit(draws - 1, 1 - ALPHA / 2) * values.std(axis=0, ddof=1) / np.sqrt(draws)
+    mean, half_width = values.mean(axis=0), np.hypot(luck, (summary["high"] - summary["low"]) / 2)
+    low, high = np.clip([mean - half_width, mean + half_width], 0, 1)
+    return summary.assign(value=mean, low=low, high=high)
+
+
+def _curve(found: Detector, seed: int) -> pd.DataFrame:
+    """Of several trainings: their mean curve, in a band from their lowest to their highest."""
+    if len(found.scores) == 1:
+        return detection.roc(found.truth, found.scores[0], found.groups, seed)
+    rates = np.linspace(0, 1, 101)
+    hits = np.array([np.interp(rates, *detection.curve(found.truth, s)) for s in found.scores])
+    spread = {"hit_rate": hits.mean(axis=0), "low": hits.min(axis=0), "high": hits.max(axis=0)}
+    return pd.DataFrame({"false_positive_rate": rates} | spread)
+
+
+def _lead(found: Detector, control: Detector) -> tuple[float, int, float, float, float]:
+    """Whether one training's AUC could be just another random draw's, by Student's t."""
+    area = detection.auc(found.truth, found.scores[0])
+    draws = np.array([detection.auc(control.truth, each) for each in control.scores])
+    error = max(draws.std(ddof=1) * np.sqrt(1 + 1 / len(draws)), 1e-9)
+    p_value = 2 * special.stdtr(len(draws) - 1, -abs(area - draws.mean()) / error)
+    return area, len(draws), draws.min(), draws.max(), p_value

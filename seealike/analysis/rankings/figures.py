@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from seealike.analysis.rankings.coding import Integers
 from seealike.analysis.rankings.detectors import ACCEPTED, TRAINED_ON
 from seealike.analysis.report import style
 from seealike.analysis.report.document import Report
 from seealike.analysis.statistics.results import Estimate
+from seealike.analysis.statistics.sampling import Codes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -85,7 +85,7 @@ def agreement_bars(counts: pd.DataFrame, axes: Axes) -> None:
 
 
 def mean_ranks(
-    labels: Sequence[str], ends: Mapping[str, Sequence[Estimate]], sizes: Integers, axes: Axes
+    labels: Sequence[str], ends: Mapping[str, Sequence[Estimate]], sizes: Codes, axes: Axes
 ) -> None:
     _end_dots(axes, labels, ends, float(sizes.mean() + 1) / 2)
     axes.set(xlim=(0.9, max(sizes.max() + 0.1, axes.get_xlim()[1])), xlabel="Mean rank")
@@ -93,7 +93,7 @@ def mean_ranks(
 
 
 def hit_rates(
-    labels: Sequence[str], ends: Mapping[str, Sequence[Estimate]], sizes: Integers, axes: Axes
+    labels: Sequence[str], ends: Mapping[str, Sequence[Estimate]], sizes: Codes, axes: Axes
 ) -> None:
     _end_dots(axes, labels, ends, float((1 / sizes).mean()))
     axes.set(xlim=(-0.02, 1.02), xlabel="Hit rate")

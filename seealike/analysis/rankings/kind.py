@@ -11,7 +11,7 @@ from seealike.analysis import kind
 from seealike.analysis.findings import Findings
 from seealike.analysis.rankings import agreement_sections as on_agreement
 from seealike.analysis.rankings import comparison_sections as on_comparison
-from seealike.analysis.rankings import describing, detectors, ends, measures
+from seealike.analysis.rankings import concordance, describing, detectors, ends, measures
 from seealike.analysis.rankings.coding import Rankings, untied
 from seealike.analysis.rankings.detectors import Trained
 from seealike.analysis.rankings.raters import Raters
@@ -96,7 +96,7 @@ class RankingsKind(kind.Kind[Options]):
         """The trials in the order of a score for each object, which is NaN if there is none."""
         people = self.raters.people
         places = untied(scores, np.random.default_rng([self.options.seed, *name.encode()]))
-        whole = ~(np.isnan(scores)[people.members] & (people.members >= 0)).any(axis=1)
+        whole = (np.isnan(scores)[people.members] & (people.members >= 0)).sum(axis=1) == 0
         if whole.all():
             self.trained.places[name] = places
         return people.as_table(name, people.ranks_by(places) * whole[:, None])
@@ -129,10 +129,12 @@ class RankingsKind(kind.Kind[Options]):
         return measures.measures(table)
 
     def chance(self, table: pd.DataFrame, models: Sequence[str]) -> dict[str, float]:
-        return {}
+        people = self.raters.people
+        ranks = people.models_in(table[table["observer"].isin(models)])
+        return concordance.chance(people, ranks, self.options.seed)
 
     def between_models(self, models: pd.DataFrame) -> Iterator[tuple[str, str, Estimate]]:
-        return iter(())
+        return measures.between_models(models)
 
     def describe(self, table: pd.DataFrame, findings: Findings, *, comparing: bool) -> None:
         describing.describe_people(self.raters, findings)

@@ -1,145 +1,144 @@
-"""Means over rankings, with intervals that hold for new participants and new trials alike.
+"""Means over rankings, as statistics that hold for new participants and new objects alike.
 
-Participants and trials are crossed. A bootstrap of both counts the noise of each single ranking
-three times, which makes intervals too wide. So this is a two-way jackknife: the variance from
-leaving out each participant, plus that from each trial, less that from each ranking, which both
-contain (Cameron, Gelbach & Miller 2011). Trials that share a picture are allowed to covary.
+Where no two trials share an object, each trial is one unit of the stimuli. Otherwise the objects
+are what is sampled, however many trials are made of them.
 """
 
-import math
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
-from scipy import special
+from scipy import sparse
 
-from seealike.analysis.rankings.coding import Integers, Rankings
-from seealike.analysis.statistics.results import (
-    ALPHA,
-    Estimate,
-    Floats,
-    share_estimate,
-    t_estimate,
+from seealike.analysis.rankings.coding import Rankings
+from seealike.analysis.statistics.results import Floats
+from seealike.analysis.statistics.sampling import (
+    FEW_RATERS,
+    FEWEST_RATERS,
+    Codes,
+    Sample,
+    Statistic,
+    ratio,
+    totals,
 )
 
+Against = Literal["model", "each other", "consensus"]
 
-@dataclass(frozen=True)
-class Mean:
-    """A weighted mean of one score a ranking, or the difference of two such means."""
+FEWEST_UNITS = 5
+FEW_OBJECTS = "there are too few objects for an interval that holds for other objects"
 
-    rankings: Rankings
-    value: float
-    share: Floats
-    """Each ranking's part of the whole weight."""
-    pull: Floats
-    """How far each ranking draws the mean towards itself."""
-    by_people: bool
-    echo: Floats | float = 1.0
-    """How many times its own pull a ranking has, where it also enters other rankings' scores."""
 
-    @classmethod
-    def of(
-        cls, rankings: Rankings, scores: NDArray[Any], weights: NDArray[Any], by_people: bool = True
-    ) -> "Mean":
-        """`scores` and `weights` have one value a ranking, or one a slot.
-
-        Without `by_people`, the scores are a model's own, which vary with the trial alone.
-        """
-        total = float(weights.sum())
-        if not total:
-            nothing = np.zeros(len(weights))
-            return cls(rankings, math.nan, nothing, nothing, by_people)
-        share = (weights / total).reshape(len(weights), -1)
-        scores = np.where(share > 0, scores.reshape(share.shape), 0)
-        value = float((weights.reshape(share.shape) * scores).sum() / total)
-        pull = (share * (scores - value)).sum(axis=1)
-        return cls(rankings, value, share.sum(axis=1), pull, by_people)
-
-    def __sub__(self, other: "Mean") -> "Mean":
-        value, share = self.value - other.value, (self.share + other.share) / 2
-        by_people = self.by_people or other.by_people
-        return Mean(self.rankings, value, share, self.pull - other.pull, by_people)
-
-    def estimate(
-        self, reason: str, bounds: tuple[float, float] = (-math.inf, math.inf)
-    ) -> Estimate:
-        """The mean with Student's interval, or undefined for `reason`. n counts rankings."""
-        if math.isnan(self.value):
-            return Estimate.undefined(reason)
-        return t_estimate(self.value, *self._error, int(np.count_nonzero(self.share)), bounds)
-
-    def bounded_estimate(self, reason: str, n: int, least: float = 0, most: float = 1) -> Estimate:
-        """For a mean of n objects near a bound: Wilson's interval on their effective number."""
-        plain = replace(self.estimate(reason), n=n)
-        if math.isnan(plain.low):
-            return plain
-        span = most - least
-        share, error = min(max((self.value - least) / span, 0), 1), self._error[0] / span
-        size = float(n)  # Where nothing varies, each object counts as one answer.
-        if min(share, 1 - share, error) > 1e-9:
-            student = special.stdtrit(min(self._error[1], max(n - 1, 1)), 1 - ALPHA / 2)
-            size = share * (1 - share) / (error * student / special.ndtri(1 - ALPHA / 2)) ** 2
-        wilson = share_estimate(share, n, size)
-        value, low, high = (least + span * x for x in (share, wilson.low, wilson.high))
-        return Estimate(value, low, high, n)
-
-    @property
-    def p_value(self) -> float:
-        """Two-sided, for a true value of zero."""
-        error, freedom = self._error
-        if math.isnan(self.value) or not freedom:
-            return math.nan
-        if error < 1e-12:  # All trials agree, so only their signs can be tested.
-            return 1.0 if abs(self.value) < 1e-12 else 0.5**freedom
-        return float(2 * special.stdtr(freedom, -abs(self.value) / error))
+class Means:
+    def __init__(self, people: Rankings, by_people: bool = True) -> None:
+        """Without `by_people`, the rankings are a model's, which is no sample."""
+        self.people, self._by_people = people, by_people
+        self._objects = np.append(people.identities, -1)[people.members]
+        sets, self._set = np.unique(np.sort(self._objects), axis=0, return_inverse=True)
+        in_sets = pd.DataFrame({"set": np.nonzero(sets >= 0)[0], "object": sets[sets >= 0]})
+        self._disjoint = not in_sets.drop_duplicates()["object"].duplicated().any()
+        counts = int(people.observer.max()) + 1, len(people.members)
+        self.of_objects = Sample(*counts, people.observer, people.trial)
 
     @cached_property
-    def _error(self) -> tuple[float, float]:
-        """The standard error and its degrees of freedom."""
-        sources = [self._between_trials()]
-        if self.by_people:
-            sources.append(self._between(self.rankings.observer, self.pull * self.echo))
-        sources = [(variance, freedom) for variance, freedom in sources if freedom > 0]
-        if len(sources) < 2:
-            variance, freedom = sources[0] if sources else (math.nan, 0)
-            return math.sqrt(variance), freedom
-        single, _ = self._between(np.arange(len(self.pull)), self.pull * self.echo)
-        parts = [variance for variance, _ in sources]
-        variance = max(sum(parts) - single, parts[0], parts[1] / np.max(self.echo))
-        return math.sqrt(variance), _joint_freedom(variance, sources)
+    def of_pairs(self) -> Sample:
+        return replace(self.of_objects, overlap=self._pairs[1])
 
-    def _between(self, unit: Integers, pull: Floats) -> tuple[float, float]:
-        """The variance from leaving out each unit in turn, and its degrees of freedom."""
-        share = np.bincount(unit, self.share)
-        count = np.count_nonzero(share)
-        if count < 2:
-            return 0.0, 0.0
-        shifts = np.bincount(unit, pull) / (1 - share)
-        return float(shifts @ shifts) * (1 - 1 / count), count - 1.0
+    def over_objects(
+        self, scores: Floats, weights: Floats, by_people: bool, echo: Floats | float = 1.0
+    ) -> Statistic:
+        """The weighted mean of a score for each ranking and slot, in the sample `of_objects`.
 
-    def _between_trials(self) -> tuple[float, float]:
-        """As `_between`, plus the covariance of trials that have a picture in common."""
-        of_ranking, pictures = self.rankings.picture_sets
-        variance, freedom = self._between(of_ranking, self.pull)
-        if not freedom:
-            return 0.0, 0.0
-        pull, share = np.bincount(of_ranking, self.pull), np.bincount(of_ranking, self.share)
-        present = pictures.T @ share
-        sampled = (present > 0) & (present <= 0.5)  # One in most trials is a fixture.
+        `echo` is how many times its own influence a ranking has, where it also enters others'
+        scores. Without `by_people`, the scores are a model's own.
+        """
+        if not weights.any():
+            return Statistic.undefined("")
+        shares = weights / weights.sum()
+        value = float((shares * scores).sum())
+        influence = shares * (scores - value)
+        unit = (self._set[:, None] + 0 * self._objects) if self._disjoint else self._objects.clip(0)
+        by_unit, sizes = (
+            totals(unit.ravel(), self.people.by_trial(each).ravel()) for each in (influence, shares)
+        )
+        found = _over_units(value, int(np.count_nonzero(shares.any(axis=1))), by_unit, sizes)
+        if not by_people:
+            return found
+        return self.of_objects.with_people(found, influence.sum(axis=1) * echo, shares.any(axis=1))
 
-        def products(values: NDArray[Any]) -> float:
-            pairs = (pictures.T @ values) ** 2 - pictures.T @ values**2
-            return float((pairs[sampled] / (1 - present[sampled]) ** 2).sum())
+    def over_pairs(
+        self, scores: Iterable[Floats], weights: NDArray[Any], against: Against = "model"
+    ) -> Statistic:
+        """The weighted mean over rankings of their mean score over pairs, in the sample `of_pairs`.
 
-        # Pulls sum to zero, which biases their products down by the second term.
-        shared = max(products(pull) + products(share) * variance, 0)
-        sources = [(variance, freedom), (shared, min(max(sampled.sum() - 1, 1), freedom))]
-        return variance + shared, min(_joint_freedom(variance + shared, sources), freedom)
+        `scores` has, for each slot, rankings x later slots. A ranking that is scored `against` the
+        others of its trial enters their scores too.
+        """
+        people = self.people
+        if not weights.any():
+            return Statistic.undefined("")
+        shares = weights / weights.sum()
+        by_ranking, sums, sizes = np.zeros(len(shares)), [], []
+        for slot, own in enumerate(scores, 1):
+            part = (people.ranks[:, slot:] > 0) / people.pairs[:, None]
+            by_ranking += (part * own).sum(axis=1)
+            sizes.append(people.by_trial(part * shares[:, None]))
+            sums.append(people.by_trial(part * own * shares[:, None]))
+        value = float(shares @ by_ranking)
+        unit, overlap = self._pairs
+        by_unit, size = (totals(unit.ravel(), np.hstack(each).ravel()) for each in (sums, sizes))
+        count = int(np.count_nonzero(shares))
+        found = _over_units(value, count, by_unit - value * size, size, overlap)
+        if not self._by_people:
+            return found
+        departures = by_ranking - value
+        if against == "consensus":
+            departures *= people.say_in_consensus
+        elif against == "each other":  # It moves its trial's mean about twice as far.
+            raters = people.raters
+            trial = people.trial_totals(departures) / raters
+            departures = trial + (departures - trial) * 2 * (raters - 1) / np.maximum(raters - 2, 1)
+            departures *= 1 + (raters == 2)
+        if against != "model":
+            few = len(np.unique(people.observer[shares > 0])) < FEWEST_RATERS
+            found = found.unless(few, FEW_RATERS)
+        return self.of_pairs.with_people(found, shares * departures, shares > 0)
+
+    @cached_property
+    def _pairs(self) -> tuple[Codes, sparse.csr_array | None]:
+        """Trials x pairs of slots: the unit of each. And units x objects, if units can overlap."""
+        first, second = (
+            self._objects[:, side] for side in np.triu_indices(self._objects.shape[1], 1)
+        )
+        if self._disjoint:
+            return self._set[:, None] + 0 * first, None
+        count = self._objects.max() + 1
+        keys = np.minimum(first, second).clip(0) * count + np.maximum(first, second).clip(0)
+        distinct, unit = np.unique(keys, return_inverse=True)
+        ends = np.array(np.divmod(distinct, count))
+        # Two views of one object share a column, where their square too must count just twice.
+        entries = np.tile(np.where(ends[0] == ends[1], 0.5**0.5, 1), 2)
+        rows = np.tile(np.arange(len(distinct)), 2)
+        return unit.reshape(keys.shape), sparse.csr_array((entries, (rows, ends.ravel())))
 
 
-def _joint_freedom(variance: float, sources: list[tuple[float, float]]) -> float:
-    """Satterthwaite's degrees of freedom, but no fewer than the poorest source has."""
-    noise = sum(part**2 / freedom for part, freedom in sources)
-    return max(variance**2 / noise if noise else 0, min(freedom for _, freedom in sources))
+def _over_units(
+    value: float, n: int, influence: Floats, shares: Floats, overlap: sparse.csr_array | None = None
+) -> Statistic:
+    """Influences are taken about the mean that they made, which shrinks them by `dependent`: the
+    chance that two parts of the mean, drawn at random, have an object in common."""
+    dependent = float(shares @ shares)
+    units = count = 1 / dependent
+    if overlap is not None:
+        by_object = float(((shares @ overlap) ** 2).sum())
+        dependent = by_object - dependent
+        # There are 4 / by_object objects, but a difference of variances is less sure than either.
+        units, count = 1 / dependent, 1.5 / by_object
+    # Overlapping pairs get the jackknife's full correction, since a few objects can skew them all.
+    shrunk = max(1 - dependent, 0) ** (0.5 if overlap is None else 1)
+    spread = ratio(influence, np.array(shrunk))
+    found = Statistic(value, n, spread, units=units, dof=count - 1)
+    return found.unless(units < FEWEST_UNITS - 0.5, FEW_OBJECTS)

@@ -1,64 +1,75 @@
 """Every metric of a rankings table that observers are compared on: overall, and by target."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
-from seealike.analysis.kind import Measure, Scope
+from seealike.analysis.kind import CEILING, Measure, Scope
 from seealike.analysis.rankings import concordance
 from seealike.analysis.rankings.coding import Rankings
-from seealike.analysis.statistics.results import HUMANS
-from seealike.analysis.statistics.sampling import Statistic
+from seealike.analysis.rankings.means import Means
+from seealike.analysis.statistics.results import HUMANS, Estimate
+from seealike.analysis.statistics.sampling import BOUND, CORRELATION, Codes, Mask, Scale, Statistic
 
 ALONE = "no trial has two raters"
 
 
-@dataclass(frozen=True)
-class _Held(Statistic):
-    mean: Any = None
-    bounds: Any = (-1, 1)
-
-
-class _Means:
-    def estimate(self, held: Any, scale: Any) -> Any:
-        return held.mean.estimate(held.reason, held.bounds)
-
-    def p_above_zero(self, held: Any) -> float:
-        return float(held.mean.p_value / 2 if held.value > 0 else 1 - held.mean.p_value / 2)
-
-    def differences(self, held: Any, first: Any, second: Any, scale: Any) -> Any:
-        gaps = [held[a].mean - held[b].mean for a, b in zip(first, second, strict=True)]
-        found = [(gap.estimate(""), gap.p_value) for gap in gaps]
-        return np.array([(e.value, e.low, e.high, p) for e, p in found]).T
-
-
 def measures(table: pd.DataFrame) -> Iterator[Measure]:
     people = Rankings.of(table[table["kind"].ne("model")])
-    sample: Any = _Means()
-    taus = {n: concordance.tau_with_model(people, r) for n, r in people.models_in(table).items()}
-    between = concordance.tau_between_people(people)
-    consensus, w = concordance.tau_with_consensus(people), concordance.concordance(people)
+    means, models = Means(people), people.models_in(table)
+    alike = [["", *people.targets]] if len(people.targets) == 1 else [[""], *zip(people.targets)]
+    for targets in alike:
+        scopes, own = [Scope(target) for target in targets], people.of_target(targets[0])
+        between = _between_people(means, own)
+        taus = {HUMANS: between.pop("kendall_tau")}
+        taus |= {name: _tau(means, ranks, own) for name, ranks in models.items()}
+        yield Measure("kendall_tau", means.of_pairs, taus, CORRELATION, scopes)
+        for metric, statistic in between.items():
+            scale = Scale(0, 1, "student") if metric == "kendall_w" else CORRELATION
+            yield Measure(metric, means.of_pairs, {HUMANS: statistic}, scale, scopes)
 
-    def held(mean: Any, reason: str, bounds: Any = (-1, 1)) -> _Held:
-        return _Held(
-            mean.value, np.count_nonzero(mean.share), reason=reason, mean=mean, bounds=bounds
-        )
 
-    for target in ["", *people.targets]:
-        found = {HUMANS: held(concordance.mean_between_people(people, between, target), ALONE)}
-        for name, tau in taus.items():
-            mean = concordance.mean_of(people, tau, target)
-            found[name] = held(mean, "the model ranked no trial of this target")
-        for metric, statistics in {
-            "kendall_tau": found,
-            "kendall_w": {
-                HUMANS: held(concordance.mean_concordance(people, w, target), ALONE, (0, 1))
-            },
-            "consensus_tau": {
-                HUMANS: held(concordance.mean_with_consensus(people, consensus, target), ALONE)
-            },
-        }.items():
-            yield Measure(metric, sample, statistics, "correlation", [Scope(target)])
+def between_models(models: pd.DataFrame) -> Iterator[tuple[str, str, Estimate]]:
+    everyone = Rankings.of(models)
+    ranks = list(everyone.models_in(models).items())
+    for code, (name, _) in enumerate(ranks):
+        own = everyone.of_observer(code)
+        means = Means(own, by_people=False)
+        for other, theirs in ranks[code + 1 :]:
+            yield name, other, means.of_pairs.estimate(_tau(means, theirs), CORRELATION)
+
+
+def _tau(means: Means, ranks: Codes, chosen: Mask | bool = True) -> Statistic:
+    """Between a model's ranks, trials x slots, and the chosen rankings of its trials."""
+    given = ranks[means.people.trial]
+    tau = means.over_pairs(
+        concordance.tau_with(means.people, given), chosen * 1.0 * (given[:, 0] > 0)
+    )
+    return _or(tau, "the model ranked no trial of this target")
+
+
+def _between_people(means: Means, own: Mask) -> dict[str, Statistic]:
+    people = means.people
+    shared = 1.0 * (own & (people.raters > 1))
+    each_trial_once = shared / people.raters
+    found = {
+        "kendall_tau": means.over_pairs(
+            concordance.tau_between_people(people), shared, "each other"
+        ),
+        "kendall_w": means.over_pairs(
+            concordance.concordance(people), each_trial_once, "each other"
+        ),
+        "consensus_tau": means.over_pairs(
+            concordance.tau_with_consensus(people), shared, "consensus"
+        ),
+    }
+    found = {metric: _or(statistic, ALONE) for metric, statistic in found.items()}
+    upper = means.over_pairs(concordance.tau_with_majority(people), 1.0 * own)
+    for metric, bound in zip(CEILING, (found["consensus_tau"], upper), strict=True):
+        found[metric] = replace(bound, reason=BOUND) if bound.defined else bound
+    return found
+
+
+def _or(statistic: Statistic, reason: str) -> Statistic:
+    return statistic if statistic.defined else Statistic.undefined(reason)

@@ -10,8 +10,9 @@ import pandas as pd
 from scipy import sparse, special
 from scipy.sparse import csgraph, linalg
 
-from seealike.analysis.rankings.coding import Integers, Rankings
+from seealike.analysis.rankings.coding import Rankings
 from seealike.analysis.statistics.results import ALPHA, Floats
+from seealike.analysis.statistics.sampling import Codes
 
 # Where some objects never lose (or never win) against the rest, the likelihood has no maximum.
 # Such a part gets a normal prior on log worth, with this standard deviation.
@@ -38,19 +39,19 @@ def plackett_luce(people: Rankings) -> pd.DataFrame:
 
     log_worth = _fit(orders, precision)
     worth = np.exp(log_worth) / np.bincount(part, np.exp(log_worth))[part]
-    reach = _reach(people, orders, log_worth, precision, worth, part)
+    half_width = _half_widths(people, orders, log_worth, precision, worth, part)
     first_part = pd.Series(part).groupby(people.objects["target"]).transform("min")
     return people.objects.assign(
         part=part - first_part + 1,
         worth=worth,
-        low=special.expit(special.logit(worth) - reach),
-        high=special.expit(special.logit(worth) + reach),
+        low=special.expit(special.logit(worth) - half_width),
+        high=special.expit(special.logit(worth) + half_width),
         rankings=people.object_totals(np.ones(1)).astype(int),
         penalised=penalised,
     )
 
 
-def _fit(orders: Integers, precision: Floats) -> Floats:
+def _fit(orders: Codes, precision: Floats) -> Floats:
     log_worth = np.zeros(len(precision))
     filled = orders >= 0
     for _ in range(200):
@@ -66,19 +67,19 @@ def _fit(orders: Integers, precision: Floats) -> Floats:
     return log_worth
 
 
-def _worths(orders: Integers, log_worth: Floats) -> tuple[Floats, Floats]:
+def _worths(orders: Codes, log_worth: Floats) -> tuple[Floats, Floats]:
     """The worth of each pick, and that of all the objects that were left to pick from."""
     worth = np.where(orders >= 0, np.exp(log_worth.clip(-150, 150))[orders], 0)
     return worth, np.where(orders >= 0, worth[:, ::-1].cumsum(axis=1)[:, ::-1], np.inf)
 
 
-def _log_posterior(orders: Integers, log_worth: Floats, precision: Floats) -> float:
+def _log_posterior(orders: Codes, log_worth: Floats, precision: Floats) -> float:
     worth, left = _worths(orders, log_worth)
     return float(np.log((worth / left)[orders >= 0]).sum() - precision @ log_worth**2 / 2)
 
 
 def _derivatives(
-    orders: Integers, log_worth: Floats, precision: Floats
+    orders: Codes, log_worth: Floats, precision: Floats
 ) -> tuple[Floats, sparse.csr_array]:
     """The log likelihood's slope for each pick, and the information matrix."""
     worth, left = _worths(orders, log_worth)
@@ -93,7 +94,7 @@ def _derivatives(
             (shared[row, place] * worth[later], ends), shape=links.shape
         )
     links = links + links.T
-    # The likelihood leaves each part's unit free; a trace on the diagonal settles it.
+    # The likelihood leaves each part's unit free; a trace on the diagonal fixes it.
     diagonal = links.sum(axis=1) * (1 + 1e-10) + precision
     return slopes, sparse.csr_array(sparse.diags_array(diagonal) - links)
 
@@ -110,13 +111,13 @@ def _solve(information: sparse.csr_array, columns: Floats, tolerance: float) -> 
     return solved
 
 
-def _reach(
+def _half_widths(
     people: Rankings,
-    orders: Integers,
+    orders: Codes,
     log_worth: Floats,
     precision: Floats,
     worth: Floats,
-    part: Integers,
+    part: Codes,
 ) -> Floats:
     """Half of each interval, in log odds, from how far each participant moves the fit.
 
@@ -129,10 +130,10 @@ def _reach(
     raters = np.diff(sparse.csr_array((np.ones(len(row)), cells)).indptr)
     moves = _solve(information, by_group, 1e-3)
     moves -= pd.DataFrame(moves * worth[:, None]).groupby(part).transform("sum").to_numpy()
-    freedom = np.where(raters > 1, raters - 1, np.nan)
-    variance = (moves**2).sum(axis=1) / np.maximum(1 - worth, 1e-12) ** 2 * raters / freedom
-    reach: Floats = np.maximum(
-        special.stdtrit(freedom, 1 - ALPHA / 2) * np.sqrt(variance),
+    dof = np.where(raters > 1, raters - 1, np.nan)
+    variance = (moves**2).sum(axis=1) / np.maximum(1 - worth, 1e-12) ** 2 * raters / dof
+    half_width: Floats = np.maximum(
+        special.stdtrit(dof, 1 - ALPHA / 2) * np.sqrt(variance),
         special.ndtri(1 - ALPHA / 2) / np.sqrt(information.diagonal()),
     )
-    return reach
+    return half_width

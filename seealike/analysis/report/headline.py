@@ -12,11 +12,11 @@ import pandas as pd
 from seealike.analysis.kind import CEILING, Kind
 from seealike.analysis.report import methods, style
 from seealike.analysis.report.document import Report
-from seealike.analysis.report.wording import joined, p_clause, p_text
+from seealike.analysis.report.wording import joined, p_text
 from seealike.analysis.scoring import Scores, estimates_of, overall
 from seealike.analysis.statistics.paired import tests_of
 from seealike.analysis.statistics.results import ALPHA, HUMANS, Estimate
-from seealike.errors import option
+from seealike.errors import option, plural
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -46,12 +46,13 @@ class Headline:
         if not scored.any():
             reason = self.standings["reason"].dropna().max() or "no trial was answered by both"
             return [f"These data cannot show whether any model is like {self.people}: {reason}."]
-        shown = list(self.standings.index[scored])
-        values = "; ".join(
-            f"{self.report.label(name)} {self.values[name]:.2f}" for name in shown[:_IN_SUMMARY]
-        )
-        rest = f"; and {len(shown) - _IN_SUMMARY} lower" if len(shown) > _IN_SUMMARY else ""
-        numbers = [f"{self.metric.title}, where 0 is chance: {values}{rest}."]
+        # Of several cohorts, only the first of each, since the others are not in one order.
+        ranked = self.standings[scored]
+        several = ranked["cohort"].nunique() > 1
+        shown = (ranked.drop_duplicates("cohort") if several else ranked).index[:_IN_SUMMARY]
+        values = "; ".join(f"{self.report.label(name)} {self.values[name]:.2f}" for name in shown)
+        rest = f" The table has all {len(ranked)} models." if len(ranked) > len(shown) else ""
+        numbers = [f"{self.metric.title}, where 0 is chance: {values}.{rest}"]
         if self.agreement.defined:
             numbers.append(f"Agreement between people is {self.agreement:.2f}.")
         if self.lower.defined and self.upper.defined:
@@ -70,7 +71,7 @@ class Headline:
                 return f"In its likeness to {people}, {only} cannot be told from chance."
             return (
                 f"In their likeness to {people}, none of the {len(standings)} models can be told "
-                "from chance."
+                "from chance, once their number is allowed for."
             )
         if len(standings) == 1:
             return f"{best} is like {people}, beyond chance."
@@ -124,7 +125,10 @@ class Headline:
     def add_figure_and_table(self, name: str, answers: pd.DataFrame) -> None:
         report, standings = self.report, self.standings
         if standings["value"].notna().any():
-            marks = ["Filled dots are beyond chance; bars are 95% intervals."]
+            marks = [
+                "Bars are 95% intervals, where the data allow one. Filled dots are beyond chance "
+                "after correction for the number of models."
+            ]
             if self.upper.defined:
                 marks.append(
                     "The grey band is the noise ceiling, what the best possible model would score."
@@ -134,16 +138,14 @@ class Headline:
             if self.agreement.defined:
                 marks.append("The row for people is their agreement with each other.")
             caption = f"Likeness to {self.people}. {self.metric.meaning} {' '.join(marks)}"
-            height = 1.0 + 0.22 * (len(standings) + 1) + 0.2 * (len(self.scores.cohorts) - 1)
+            height = 1.0 + 0.22 * (len(standings) + 1) + 0.3 * (len(self.scores.cohorts) - 1)
             report.plot(name, caption, self._draw, (5.6, height))
 
         columns: dict[str, list[Any]] = {
             "Model": [report.label(name) for name in standings.index],
             self.metric.title: [self.values[name] for name in standings.index],
-            "Beyond chance": [
-                "–" if math.isnan(p) else f"{'yes' if p <= ALPHA else 'no'}, {p_clause(p)}"
-                for p in standings["p_holm"]
-            ],
+            "Beyond chance": list(standings["above_chance"]),
+            "p": list(map(p_text, standings["p_holm"])),
         }
         for metric, (title, digits) in self.kind.beside_verdict.items():
             found = estimates_of(self.scores.shared[self.scores.shared["metric"].eq(metric)])
@@ -153,7 +155,7 @@ class Headline:
             "Answers": [self.kind.manner(answers[answers["observer"].eq(n)]) for n in self.values],
         }
         if len(self.scores.cohorts) > 1:
-            facts["Trials"] = [
+            facts["Trials compared"] = [
                 f"{self.scores.cohorts[n - 1].trials:,}" for n in standings["cohort"]
             ]
         caption = f"The models, from the most like {self.people}. p is corrected for their number."
@@ -177,6 +179,8 @@ class Headline:
             if labels:
                 axes.axhline(len(labels) - 0.5, color=style.MUTED, linewidth=0.4)
             colour = style.PALETTE[number % len(style.PALETTE)]
+            if len(cohorts) > 1:
+                axes.plot([], [], "o", color=colour, label=self._cohort_label(models))
             for name, beyond in models["above_chance"].items():
                 value, bars = style.error_bars([self.values[name]])
                 face = colour if beyond else "white"
@@ -194,6 +198,13 @@ class Headline:
             middle = (lower + self.upper.value) / 2
             axes.text(middle, 1.01, words, color="#566070", fontsize=7.5, **above)
         axes.set_xlabel(self.metric.title)
+        if len(cohorts) > 1:
+            figure.legend(loc="outside lower center", fontsize=7.5)
+
+    def _cohort_label(self, models: pd.DataFrame) -> str:
+        if self.standings["training"].nunique() == 1:
+            return f"On {plural(self.scores.cohorts[models['cohort'].iloc[0] - 1].trials, 'trial')}"
+        return style.short(f"Training: {models['training'].iloc[0] or _UNSTATED}", 85)
 
     def add_tests(self, between: pd.DataFrame) -> None:
         """Each cohort's first model against the rest, and the models' likeness to each other."""
@@ -219,7 +230,9 @@ class Headline:
             names = [
                 n for n in self.standings.index if between[["first", "second"]].eq(n).any(axis=None)
             ]
-            caption = f"{self.metric.title} between models. between_models.csv has the intervals."
+            caption = (
+                f"{self.metric.title}, of models with each other. between_models.csv has intervals."
+            )
             side = min(style.WIDTH - 1, 2.2 + 0.33 * len(names))
             draw = partial(_draw_matrix, between, names, report.label, self.metric.title)
             report.plot("between_models", caption, draw, (side + 1, side - 0.2))

@@ -1,36 +1,10 @@
 """methods.md: what was done, in the past tense, with the works that it cites."""
 
+import re
+from importlib import resources
+
 from seealike import __version__
 from seealike.analysis.report.wording import as_markdown
-
-WORKS = {
-    "Benjamini & Hochberg, 1995": "Benjamini, Y., & Hochberg, Y. (1995). Controlling the false "
-    "discovery rate: A practical and powerful approach to multiple testing. Journal of the Royal "
-    "Statistical Society B, 57(1), 289–300.",
-    "Borji & Itti, 2014": "Borji, A., & Itti, L. (2014). Human vs. computer in scene and object "
-    "recognition. IEEE Conference on Computer Vision and Pattern Recognition, 113–120.",
-    "Cameron, Gelbach & Miller, 2011": "Cameron, A. C., Gelbach, J. B., & Miller, D. L. (2011). "
-    "Robust inference with multiway clustering. Journal of Business & Economic Statistics, 29(2), "
-    "238–249.",
-    "Geirhos, Meding & Wichmann, 2020": "Geirhos, R., Meding, K., & Wichmann, F. A. (2020). Beyond "
-    "accuracy: Quantifying trial-by-trial behaviour of CNNs and humans by measuring error "
-    "consistency. Advances in Neural Information Processing Systems, 33.",
-    "Holm, 1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
-    "Scandinavian Journal of Statistics, 6(2), 65–70.",
-    "Kendall, 1938": "Kendall, M. G. (1938). A new measure of rank correlation. Biometrika, "
-    "30(1/2), 81–93.",
-    "Macmillan & Kaplan, 1985": "Macmillan, N. A., & Kaplan, H. L. (1985). Detection theory "
-    "analysis of group data: Estimating sensitivity from average hit and false-alarm rates. "
-    "Psychological Bulletin, 98(1), 185–199.",
-    "Plackett, 1975": "Plackett, R. L. (1975). The analysis of permutations. Applied Statistics, "
-    "24(2), 193–202.",
-    "Satterthwaite, 1946": "Satterthwaite, F. E. (1946). An approximate distribution of estimates "
-    "of variance components. Biometrics Bulletin, 2(6), 110–114.",
-    "Zhang, Samaras & Zelinsky, 2008": "Zhang, W., Samaras, D., & Zelinsky, G. J. (2008). "
-    "Classifying objects based on their visual similarity to target categories. Proceedings of the "
-    "30th Annual Conference of the Cognitive Science Society, 1856–1861.",
-}
-"""By the words that cite them."""
 
 _ORDER = ("Data", "Models", "Measures", "Statistics")
 
@@ -54,16 +28,23 @@ Each trained model was treated as a fixed observer."""
 
 
 class Methods:
-    """Paragraphs under headings. A work of `WORKS` is listed once a paragraph cites it."""
+    """Paragraphs under headings. A work in references.txt is listed once a paragraph cites it by
+    all its authors and its year."""
 
     def __init__(self) -> None:
         self._paragraphs: dict[str, list[str]] = {heading: [] for heading in _ORDER}
         self._references: set[str] = set()
 
     def add(self, heading: str, paragraph: str, *references: str) -> None:
-        """`references` are further works in full, which `WORKS` lacks."""
+        """`references` are further works in full, which that file lacks."""
         self._paragraphs.setdefault(heading, []).append(" ".join(paragraph.split()))
-        self._references |= {full for short, full in WORKS.items() if short in paragraph}
+        works = resources.files(__package__).joinpath("references.txt").read_text("utf-8")
+        cited = f" {_names_and_years(paragraph)} "
+        self._references |= {
+            work
+            for work in works.splitlines()
+            if f" {_names_and_years(work.partition(')')[0])} " in cited
+        }
         self._references |= set(references)
 
     @property
@@ -84,3 +65,8 @@ class Methods:
 
     def _repr_markdown_(self) -> str:
         return str(self)
+
+
+def _names_and_years(text: str) -> str:
+    """Its words without initials or punctuation, so that a citation reads like its reference."""
+    return " ".join(re.findall(r"\w{2,}", text))

@@ -14,11 +14,13 @@ def p_text(p_value: float) -> str:
     """A p value as journals print it."""
     if math.isnan(p_value):
         return "–"
+    if p_value > 0.999:
+        return "> .999"
     return "< .001" if p_value < 0.001 else f"{p_value:.3f}".removeprefix("0")
 
 
 def p_clause(p_value: float) -> str:
-    return f"p {'' if p_value < 0.001 else '= '}{p_text(p_value)}"
+    return f"p {'= ' if 0.001 <= p_value <= 0.999 else ''}{p_text(p_value)}"
 
 
 def joined(names: Sequence[str], most: int = 6, word: str = "and") -> str:
@@ -49,9 +51,11 @@ def cell(value: object) -> tuple[str, bool]:
     if isinstance(value, float | np.floating):
         return "–" if math.isnan(value) else f"{value:z.3f}".replace("-", "−"), True
     text = "" if value is None or value is pd.NA else str(value)
-    return text, bool(re.match(r"(< |−)?\.?\d[\d,.]*%?( \[|$)", text))
+    return text, bool(re.match(r"([<>] |−)?\.?\d[\d,.]*%?( \[|$)", text))
 
 
 def as_markdown(text: str) -> str:
     """A paragraph in which nothing that a user named can become markup."""
-    return re.sub(r"[\\`*<&|~]|(?<!\w)_|_(?!\w)|(?<=\])[(\[:]|^[#>+-]", r"\\\g<0>", text)
+    return re.sub(
+        r"[\\`*<|~]|&(?=[\w#]+;)|(?<!\w)_|_(?!\w)|(?<=\])[(\[:]|^[#>+-]", r"\\\g<0>", text
+    )

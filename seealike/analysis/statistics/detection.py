@@ -33,19 +33,23 @@ Curve = tuple[Floats, Floats]
 
 def eer_accuracy(truth: ArrayLike, scores: ArrayLike) -> float:
     """The accuracy at the threshold where misses and false positives are equally likely."""
-    return _equal_error_accuracy(_Sample(truth, scores).curve())
+    return _equal_error_accuracy(curve(truth, scores))
 
 
 def auc(truth: ArrayLike, scores: ArrayLike) -> float:
     """The chance that a target outscores another object, counting a tie as a half."""
-    return _area(_Sample(truth, scores).curve())
+    return _area(curve(truth, scores))
+
+
+def curve(truth: ArrayLike, scores: ArrayLike) -> Curve:
+    return _Pictures(truth, scores).curve()
 
 
 def summary(
     truth: ArrayLike, scores: ArrayLike, groups: ArrayLike | None = None, seed: int = 0
 ) -> pd.DataFrame:
     """`eer_accuracy` and `auc` as rows of `metric, value, low, high, n, reason`."""
-    sample = _Sample(truth, scores, groups)
+    sample = _Pictures(truth, scores, groups)
     curve, n = sample.curve(), len(sample.truth)
     drawn = np.array([(_equal_error_accuracy(c), _area(c)) for c in sample.resampled(seed)])
     accuracy = percentile_estimate(_equal_error_accuracy(curve), drawn[:, 0], n)
@@ -64,7 +68,7 @@ def roc(
     truth: ArrayLike, scores: ArrayLike, groups: ArrayLike | None = None, seed: int = 0
 ) -> pd.DataFrame:
     """The curve's corners (`false_positive_rate, hit_rate`), with a 95% band (`low, high`)."""
-    sample = _Sample(truth, scores, groups)
+    sample = _Pictures(truth, scores, groups)
     false_positives, hits = sample.curve()
     steps = np.diff([false_positives, hits])
     corner = np.r_[True, steps[0, 1:] * steps[1, :-1] != steps[1, 1:] * steps[0, :-1], True]
@@ -86,7 +90,7 @@ def threshold_at(negative_scores: ArrayLike, rate: float = 0.2) -> float:
     return float(descending[accepted]) if accepted < len(descending) else -np.inf
 
 
-class _Sample:
+class _Pictures:
     def __init__(self, truth: ArrayLike, scores: ArrayLike, groups: ArrayLike | None = None):
         self.truth = np.asarray(truth, dtype=bool)
         values = np.asarray(scores, dtype=float)

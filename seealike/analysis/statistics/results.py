@@ -8,10 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-Floats = NDArray[np.float64]
+from seealike.tables.schema import HUMANS as HUMANS
 
-HUMANS = "humans"
-"""The observer that stands for people together."""
+Floats = NDArray[np.float64]
 
 COLUMNS = ["observer", "metric", "target", "condition", "group", "value", "low", "high", "n"]
 ALPHA = 0.05
@@ -106,29 +105,14 @@ def percentile_estimate(value: float, replicates: ArrayLike, n: float) -> Estima
     return Estimate(value, float(low), float(high), n)
 
 
-def t_estimate(
-    value: float,
-    error: float,
-    freedom: float,
-    n: float,
-    bounds: tuple[float, float] = (-math.inf, math.inf),
-) -> Estimate:
-    """The value with Student's interval from its standard error, kept within `bounds`."""
-    if not (freedom > 0 and error >= 0):
-        return Estimate(value, n=n, reason="too few data for an interval")
-    reach = float(special.stdtrit(freedom, 1 - ALPHA / 2)) * error
-    return Estimate(value, max(value - reach, bounds[0]), min(value + reach, bounds[1]), n)
-
-
-def share_estimate(share: float, n: float, effective_n: float | None = None) -> Estimate:
-    """A share with Wilson's interval. Give `effective_n` where the n answers are correlated."""
+def share_estimate(share: float, n: float) -> Estimate:
+    """A share of n independent answers, with Wilson's interval."""
     if not n > 0:
         return Estimate.undefined("no answers")
-    size = n if effective_n is None else effective_n
-    pull = float(special.ndtri(1 - ALPHA / 2)) ** 2 / size
-    centre = (share + pull / 2) / (1 + pull)
-    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    low, high = max(centre - reach, 0), min(centre + reach, 1)
+    prior = float(special.ndtri(1 - ALPHA / 2)) ** 2 / n
+    centre = (share + prior / 2) / (1 + prior)
+    half_width = math.sqrt(prior * share * (1 - share) + prior**2 / 4) / (1 + prior)
+    low, high = max(centre - half_width, 0), min(centre + half_width, 1)
     return Estimate(share, min(low, share), max(high, share), n)
 
 

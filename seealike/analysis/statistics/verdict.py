@@ -31,6 +31,7 @@ class Verdict(Mapping[str, Any]):
 
     @classmethod
     def of(cls, metric: str, standings: pd.DataFrame) -> "Verdict":
+        standings = standings.sort_values("value", ascending=False, kind="stable")
         names = standings["observer"]
         return cls(metric, list(names[standings["above_chance"]]), list(names[standings["best"]]))
 
@@ -45,14 +46,17 @@ class Verdict(Mapping[str, Any]):
 
 
 def judged(standings: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
-    """The models from the highest `value` down, with `p_holm`, `above_chance` and `best`.
+    """Each cohort's models from the highest `value` down, with `p_holm`, `above_chance` and `best`.
 
     `p_interval` and `p_randomised` are one-sided tests against chance, and a model must pass those
     that it has. They are doubled, to match a 95% interval, and corrected for the number of models.
     Only a model of its own `cohort` can show one to be behind.
     """
     standings = standings.sort_values("value", ascending=False, kind="stable", ignore_index=True)
-    one_sided = np.fmax(standings["p_interval"], standings["p_randomised"])
+    standings = pd.concat(
+        [own for _, own in standings.groupby("cohort", sort=False)], ignore_index=True
+    )
+    one_sided = standings[["p_interval", "p_randomised"]].max(axis=1)
     corrected = holm(np.minimum(2 * one_sided.where(standings["value"].notna()), 1))
     above = pd.Series(corrected <= ALPHA)
     behind: set[str] = set()

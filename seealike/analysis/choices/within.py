@@ -1,0 +1,236 @@
+"""Error consistency within classes: the measure that decides the verdict on choices.
+
+It is Cohen's kappa on right and wrong, with chance agreement taken within each stratum: a class in
+one condition at one exposure. Each of people's trials is set beside the model's answer to the same
+picture, and by chance beside its answers to the stratum's other pictures. So nothing is gained by
+accuracy, by a bias towards some response, or by knowing which strata are hard. The measure is
+linear in both observers' answers, so shares score what their single answers would on average.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from seealike.analysis.choices.coding import (
+    NEEDS_IMAGES,
+    NEEDS_INDIVIDUALS,
+    NEEDS_PEOPLE,
+    Answers,
+    joint,
+)
+from seealike.analysis.choices.consistency import (
+    FEW_ERRORS,
+    over_pairs,
+    rarer_outcome,
+)
+from seealike.analysis.statistics import randomisation
+from seealike.analysis.statistics.results import Floats
+from seealike.analysis.statistics.sampling import (
+    BOUND,
+    TINY,
+    Codes,
+    Statistic,
+    derived,
+    ratio,
+    totals,
+)
+
+NO_PEERS = "needs two or more pictures of a class in one condition, each answered by both"
+_PICTURES_TO_CENTRE_ON = 10
+
+
+class Strata:
+    """Answers, and which of them are to other objects in the same stratum."""
+
+    def __init__(self, answers: Answers) -> None:
+        self.answers = answers
+        self.stratum = joint(answers.context, answers.truth)
+        self.block = joint(self.stratum, answers.unit)
+        self._others_weight = self._over_others(answers.weight)
+        self.kept = self._others_weight / totals(self.stratum, answers.weight)[self.stratum]
+        """The share of its stratum that each answer is set against. It is 0 for a lone picture."""
+
+    def mean(self, values: Floats) -> Floats:
+        return self._sum(self.stratum, values) / self._sum(self.stratum, 1.0)
+
+    def mean_of_others(self, values: Floats) -> Floats:
+        return ratio(self._over_others(self.answers.weight * values), self._others_weight)
+
+    def kappa(self, y: Floats, by_chance: Floats | None = None) -> Statistic:
+        """Between each answer and `y`, the share right of whoever it is set beside.
+
+        `by_chance` is that observer's share right on the stratum's other objects.
+        """
+        rows, x = self.answers, self.answers.correct
+        weight, p, q = rows.weight * self.kept, self._accuracy, self.mean(y)
+        if not (used := weight > TINY).any():
+            return Statistic.undefined(NO_PEERS)
+        beyond_chance, room = self.terms(y, by_chance)
+        if room.sum() < TINY:
+            return Statistic.undefined("both observers were always right, or always wrong")
+        value = float(np.clip(beyond_chance.sum() / room.sum(), -1, 1))
+        level = ratio(totals(self.stratum, room), totals(self.stratum, weight))[self.stratum]
+        moved_room = weight * (level + (x - p) * (1 - 2 * q) + (y - q) * (1 - 2 * p))
+        influence = (beyond_chance - value * moved_room) / room.sum()
+        # Strata are fixed, but a small one cannot tell its own level from its pictures' luck.
+        large = self._sizes[self.stratum] >= _PICTURES_TO_CENTRE_ON
+        influence -= large * rows.weight * self.mean(influence / rows.weight)
+        by_unit = totals(rows.unit, ratio(influence, np.sqrt(self.kept)), rows.sample.stimuli)
+        units = int(np.count_nonzero(totals(rows.unit, used)))
+        dof = min(units - 1, float((self._sizes - 1).sum()))
+        found = Statistic(value, round(rows.weight[used].sum(), 6), by_unit, units=units, dof=dof)
+        informative = used & (p > 0) & (p < 1) & (q > 0) & (q < 1)
+        fewest = min(rarer_outcome(rows, side, informative) for side in (x, y))
+        found = found.resting_on(fewest, FEW_ERRORS, worth=0.9)
+        return rows.over_people(found, influence, rows.context)
+
+    def terms(self, y: Floats, by_chance: Floats | None = None) -> tuple[Floats, Floats]:
+        """For each answer: its agreement beyond chance, and its disagreement by chance."""
+        x, weight = self.answers.correct, self.answers.weight * self.kept
+        m = self.mean_of_others(y) if by_chance is None else by_chance
+        return 2 * weight * (x - self._accuracy) * (y - m), weight * (x + m - 2 * x * m)
+
+    def best_kappa(self, evidence: Floats) -> Statistic:
+        """The kappa of an observer who errs just where `evidence`, a share right, makes it pay."""
+        p, best = self._accuracy, 0.0
+        for _ in range(20):  # Dinkelbach's method for the largest ratio.
+            right = 2 * (evidence - p) >= best * self.kept * (1 - 2 * p) - TINY
+            beyond_chance, room = (float(each.sum()) for each in self.terms(right.astype(float)))
+            if room < TINY or beyond_chance / room <= best + 1e-6:
+                break
+            best = min(beyond_chance / room, 1)
+        return Statistic(best, round(float(self.answers.weight.sum()), 6), reason=BOUND)
+
+    @cached_property
+    def _accuracy(self) -> Floats:
+        return self.mean(self.answers.correct)
+
+    @cached_property
+    def _sizes(self) -> Floats:
+        return self.answers.distinct(self.answers.unit, self.stratum)
+
+    def _sum(self, groups: Codes, values: Floats | float) -> Floats:
+        return totals(groups, self.answers.weight * values)[groups]
+
+    def _over_others(self, values: Floats) -> Floats:
+        whole = totals(self.stratum, values)[self.stratum]
+        rest = whole - totals(self.block, values)[self.block]
+        return np.where(rest > 1e-9 * whole, rest, 0)
+
+
+def with_models(people: Answers, models: Mapping[str, Answers]) -> dict[str, Statistic]:
+    found = dict.fromkeys(models, Statistic.undefined(NEEDS_IMAGES))
+    for rows, shares_right in _by_trials(people, models):
+        strata = Strata(rows) if len(rows) else None
+        for name, right in shares_right.items():
+            found[name] = (
+                strata.kappa(right[rows.item]) if strata else Statistic.undefined(NO_PEERS)
+            )
+    return found
+
+
+def between_people(people: Answers) -> tuple[Statistic, Statistic, Statistic]:
+    """Their agreement with each other, and the lower and upper bounds of the noise ceiling.
+
+    The bounds are the best that one answer a picture can do, if it is chosen by the other raters'
+    answers, and if it is chosen by everyone's.
+    """
+    people = people.with_images
+    if not len(people):
+        return (Statistic.undefined(NEEDS_IMAGES),) * 3
+    everyone = Strata(people)
+    if not everyone.kept.any():
+        return (Statistic.undefined(NO_PEERS),) * 3
+    upper = everyone.best_kappa(people.item_means(people.correct)[people.item])
+    if not len(rows := people.individuals):
+        return Statistic.undefined(NEEDS_INDIVIDUALS), Statistic.undefined(NEEDS_INDIVIDUALS), upper
+    rows = rows.take(rows.distinct(rows.person, rows.item)[rows.item] > 1)
+    if not len(rows):
+        alone = Statistic.undefined(f"{NEEDS_PEOPLE} on the same picture")
+        return alone, alone, upper
+
+    def of_other_people(groups: Codes, values: Floats | None) -> Floats:
+        own = joint(groups, rows.person)
+        return totals(groups, values)[groups] - totals(own, values)[own]
+
+    strata = Strata(rows)
+    co_raters = of_other_people(rows.item, rows.correct) / of_other_people(rows.item, None)
+    right, count = (
+        of_other_people(strata.stratum, values) - of_other_people(strata.block, values)
+        for values in (rows.correct, None)
+    )
+    kappa = strata.kappa(co_raters, ratio(right, count))
+    if not kappa.defined:
+        return kappa, kappa, upper
+    twice = derived(kappa.value, kappa.n, (2, kappa))  # Each answer is in its co-raters' pairs too.
+    return over_pairs(replace(twice, reason=kappa.reason)), strata.best_kappa(co_raters), upper
+
+
+def chance(people: Answers, models: Mapping[str, Answers], seed: int) -> dict[str, float]:
+    """One-sided p values, from shuffling the models' answers among the pictures of each stratum.
+
+    Where one object has several answers, those are not independent, so a second test turns the
+    sign of each object's part at random, and the larger p stands.
+    """
+    found, draws = {}, randomisation.draws_for(len(models))
+    for rows, shares_right in _by_trials(people, models):
+        if not len(rows):
+            continue
+        strata = Strata(rows)
+        items, first = np.unique(rows.item, return_index=True)
+        order = np.argsort(strata.stratum[first], kind="stable")
+        items, first = items[order], first[order]
+        ease = totals(rows.item, rows.weight * (rows.correct - strata.mean(rows.correct)))[items]
+        right = np.array([each[items] for each in shares_right.values()]).T
+        rng = np.random.default_rng(seed)
+        nulls = [_shuffled(ease, strata.stratum[first], right, draws, rng)]
+        if len(np.unique(rows.unit[first])) < len(items):
+            parts = [
+                totals(rows.unit, ratio(strata.terms(each[rows.item])[0] / 2, np.sqrt(strata.kept)))
+                for each in shares_right.values()
+            ]
+            nulls.append(_signs_turned(np.array(parts).T, draws, rng))
+        for column, (name, observed) in enumerate(zip(shares_right, ease @ right, strict=True)):
+            found[name] = max(randomisation.p_value(observed, null[:, column]) for null in nulls)
+    return found
+
+
+def _shuffled(
+    ease: Floats, stratum: Codes, right: Floats, draws: int, rng: np.random.Generator
+) -> Floats:
+    """Draws x models. Strata of one size are shuffled together, which is what makes it quick."""
+    size = totals(stratum, None).astype(int)[stratum]
+    groups = [(ease[size == n].reshape(-1, n), right[size == n]) for n in np.unique(size)]
+
+    def draw(count: int) -> Floats:
+        parts = (
+            rng.permuted(np.broadcast_to(own, (count, *own.shape)), axis=2).reshape(count, -1) @ y
+            for own, y in groups
+        )
+        return np.asarray(sum(parts))
+
+    return randomisation.null_draws(draw, draws, len(ease))
+
+
+def _signs_turned(parts: Floats, draws: int, rng: np.random.Generator) -> Floats:
+    def draw(count: int) -> Floats:
+        return (2.0 * rng.integers(2, size=(count, len(parts)), dtype=np.int8) - 1) @ parts
+
+    return randomisation.null_draws(draw, draws, len(parts))
+
+
+def _by_trials(
+    people: Answers, models: Mapping[str, Answers]
+) -> list[tuple[Answers, dict[str, Floats]]]:
+    """For each set of items that models answered: people's answers, and the models' shares."""
+    found: dict[bytes, tuple[Answers, dict[str, Floats]]] = {}
+    people = people.with_images
+    for name, model in models.items():
+        if len(people) and len(rows := model.with_images):
+            answered = rows.item_weights > 0
+            if (key := answered.tobytes()) not in found:
+                found[key] = people.take(answered[people.item]), {}
+            found[key][1][name] = rows.item_means(rows.correct)
+    return list(found.values())
