@@ -57,6 +57,8 @@ def compare(
         The SVM's cost. By default it is chosen within each training set.
     vocabulary : path
         Other pictures to learn visual words from.
+    head_classes, prompts, resize
+        For networks: the classes of `@head`, the prompts of `@text`, and how a picture is fitted.
     targets : dict
         Rankings: the examples of each target, as a folder or files. By default `images/TARGET`.
     negatives : path

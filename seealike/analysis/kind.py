@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 import pandas as pd
 import pydantic
@@ -38,6 +38,9 @@ class Options(pydantic.BaseModel):
     seed: pydantic.NonNegativeInt = 0
     C: pydantic.PositiveFloat | None = None
     vocabulary: Path | list[Path] | None = None
+    head_classes: Path | dict[str, int | str | list[int | str]] | None = None
+    prompts: str | list[str] | dict[str, str | list[str]] | None = None
+    resize: Literal["stretch", "pad", "crop"] | None = None
 
     @pydantic.field_validator("threshold")
     @classmethod

@@ -48,6 +48,8 @@ class Trained:
     """By target, boosted model and what it was trained on: a detector, or why there is none."""
     votes: dict[str, dict[str, float]] = field(default_factory=dict)
     """By target, the share of boost's vote that each kind of feature carries."""
+    training: dict[str, str] = field(default_factory=dict)
+    """How a model was trained, where that was not on examples of each target."""
 
 
 def describe(raters: Raters, trained: Trained, seed: int, findings: Findings) -> None:

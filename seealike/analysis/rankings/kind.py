@@ -75,7 +75,9 @@ class RankingsKind(kind.Kind[Options]):
 
         self.trained = train(self.raters, table, models, self.options, findings)
         rows = [self._ranked(name, scores) for name, scores in self.trained.scores.items()]
-        return pd.concat(rows).assign(training="on examples of each target")
+        ranked = pd.concat(rows)
+        ways = ranked["observer"].map(self.trained.training).fillna("on examples of each target")
+        return ranked.assign(training=ways)
 
     def saved_rows(self, people: pd.DataFrame, saved: pd.DataFrame, name: str) -> pd.DataFrame:
         if "target" not in saved and len(self.raters.targets) > 1:
