@@ -7,7 +7,7 @@ from seealike.files import StrPath
 from seealike.webapp.recruiters import recruiter_for
 from seealike.webapp.study import texts
 from seealike.webapp.study.file import read_study
-from seealike.webapp.study.folder import has_database
+from seealike.webapp.study.folder import has_database, why_empty
 from seealike.webapp.study.inputs import inputs_of
 from seealike.webapp.study.site import open_site
 
@@ -21,9 +21,12 @@ def check(path: StrPath) -> list[str]:
     settings = study.settings
     in_texts, on_texts = texts.review(settings.texts, study.task.texts, settings.language)
     problems += [*found.problems, *in_texts]
+    notes = [*found.notes, *on_texts]
     if not problems and has_database(study):
         with open_site(study) as site:
             problems += site.designs.changes(inputs_of(study))
+    elif not problems:
+        notes += why_empty(study)
 
     def brief(lines: list[str]) -> list[str]:
         return [line.replace(f"{study.path.parent}{os.sep}", "") for line in lines]
@@ -35,5 +38,5 @@ def check(path: StrPath) -> list[str]:
         *study.task.describe(layout, recruiting.places),
         f"A run takes about {study.task.minutes(layout):.0f} minutes.",
         *recruiter_for(recruiting, study.name).summary(),
-        *(f"Note: {note}" for note in brief([*found.notes, *on_texts])),
+        *(f"Note: {note}" for note in brief(notes)),
     ]

@@ -21,6 +21,7 @@ from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 from werkzeug.middleware.proxy_fix import ProxyFix
+from werkzeug.test import Client
 
 from seealike.errors import InputError
 from seealike.files import StrPath
@@ -143,7 +144,7 @@ def await_health(address: str, process: "subprocess.Popen[bytes]") -> None:
 def _start_worker(paths: Sequence[StrPath], behind_proxy: bool) -> WSGIApplication:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     app, studies = application(paths, behind_proxy), [load_study(path) for path in paths]
-    threading.Thread(target=_keep_logs_empty, args=[studies], daemon=True).start()
+    threading.Thread(target=_look_after_files, args=[app, studies], daemon=True).start()
     return _once_received(app)
 
 
@@ -165,9 +166,12 @@ def _once_received(app: WSGIApplication) -> WSGIApplication:
     return handle
 
 
-def _keep_logs_empty(studies: Sequence[Study]) -> None:
+def _look_after_files(app: WSGIApplication, studies: Sequence[Study]) -> None:
+    on_sqlite = [study for study in studies if database_url(study).drivername == "sqlite"]
     while True:
         _empty_logs(studies)
+        for study in on_sqlite:  # A deleted database is rescued when a request finds it gone.
+            Client(app).get(f"/{study.name}/health").close()
         time.sleep(_TIDY_SECONDS)
 
 

@@ -1,5 +1,6 @@
 """What each release stored opens whole in this one."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -10,11 +11,11 @@ from alembic.config import Config
 from sqlalchemy import MetaData, create_engine, func, select
 
 from seealike import __version__, tables
-from seealike.webapp.export import export
+from seealike.webapp.export import export, read_answers
 from seealike.webapp.recruiters.records import LedgerEntry
 from seealike.webapp.storage.tables import db
 from tests.releases.write import UNFINISHED_TOKEN, answer_all_but
-from tests.webapp.studies import Visitor, served
+from tests.webapp.studies import Visitor, served, write_pictures
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.zip"))
 
@@ -97,6 +98,30 @@ def test_people_whom_a_changed_design_hid_come_back(move_in, tmp_path):
     with served(study) as app:
         Visitor(app).complete()
     assert export(study, tmp_path / "out").answers["observer"].nunique() == 6
+
+
+def test_namesakes_that_shared_a_database_are_told_apart(move_in, tmp_path, monkeypatch):
+    """Under 0.1.0, two studies of one name and target, with other objects, collected together."""
+    shutil.unpack_archive(Path(__file__).parent / "accidents" / "0.1.0-namesakes.zip", tmp_path)
+    shared = tmp_path / "shared"
+    monkeypatch.setenv("SEEALIKE_DATABASE_URL", f"sqlite:///{shared}/study-data/answers.sqlite")
+    move_in(shared)
+
+    def seen(folder):
+        collected = read_answers(tmp_path / folder)
+        stems = {re.search("item|thing", name)[0] for name in collected.answers["stimulus"]}
+        return stems, collected.answers["observer"].nunique(), collected.notes[-1].split(" who")[0]
+
+    assert seen("first") == ({"thing"}, 2, "Left out: 3 participants")
+    assert seen("other") == ({"item"}, 3, "Left out: 2 participants")
+    for folder in ("first", "other"):
+        with served(tmp_path / folder) as app:
+            Visitor(app).complete()
+
+    shutil.rmtree(tmp_path / "other" / "study-data")  # As on an analyst's computer.
+    assert seen("other") == ({"item"}, 4, "Left out: 3 participants")
+    write_pictures(tmp_path / "first" / "objects", 12, seed=2)  # The owner replaces every object.
+    assert seen("first") == ({"thing"}, 3, "Left out: 4 participants")
 
 
 def test_an_export_of_the_first_release_can_be_brought_up_to_date(tmp_path):

@@ -7,6 +7,7 @@ import sqlite3
 import time
 from contextlib import closing
 
+import psycopg
 import pytest
 
 from seealike.errors import InputError
@@ -91,14 +92,41 @@ def test_no_code_is_given_while_the_database_is_gone(tmp_path, what):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows does not let open files be deleted")
-def test_a_server_rescues_a_database_that_was_deleted_under_it(study, run):
-    data = study.with_name("study-data")
+@pytest.mark.parametrize("what", ["study/study-data/answers.sqlite", "study/study-data", "study"])
+def test_a_server_rescues_a_database_that_was_deleted_under_it(tmp_path, run, what):
+    study, target = ranking_study(tmp_path / "study"), tmp_path / what
+    rescued = target.with_name("rescued-answers.sqlite")
     with served(study) as app:
         Visitor(app).complete()
-        (data / "answers.sqlite").unlink()
+        target.rename(tmp_path / "away")
         Visitor(app).join(503)
-    run("restore", study, data / "rescued-answers.sqlite")
-    assert people(study) == ["likeness-0001"]
+        (tmp_path / "away").rename(target)
+        Visitor(app).complete()
+        assert not rescued.exists()  # No withdrawal would reach it.
+        (shutil.rmtree if target.is_dir() else os.remove)(target)
+        Visitor(app).join(503)
+    run("restore", ranking_study(tmp_path / "study"), rescued)
+    assert people(study) == ["likeness-0001", "likeness-0002"]
+
+
+def test_a_database_made_anew_under_a_server_gives_nobody_anothers_answers(postgres, tmp_path, run):
+    url = postgres.new_database()
+    name, study = url.rsplit("/")[-1], ranking_study(tmp_path, f"database = '{url}'")
+    with served(study) as app:
+        Visitor(app).complete()
+        run("backup", study, "--out", tmp_path / "backups")
+        (lost := Visitor(app).start()).rank(0)
+        with psycopg.connect(postgres.url("postgres", "postgresql"), autocommit=True) as admin:
+            admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+            admin.execute(f"CREATE DATABASE {name}")
+        assert app.test_client().get("/health").status_code == 503
+        run("password", study)  # Any command makes the tables, and a study with the same id.
+        assert app.test_client().get("/health").status_code == 503
+        Visitor(app).join(503)
+        run("restore", study, *(tmp_path / "backups").iterdir())
+        newcomer = Visitor(app).start()
+        assert lost.rank(1, status=401)["error"] == "unknown_run"
+        assert newcomer.post("visit")["answered"] == []
 
 
 def test_a_server_whose_pictures_have_gone_is_not_healthy(database_url, tmp_path):
@@ -125,8 +153,8 @@ def test_a_copy_with_a_new_name_starts_empty(tmp_path, run, caplog, looked_at_fi
         run("check", second)
     edit(second, '"likeness"', '"wave2"')
     edit(second, "participant = 4", "participant = 3")
-    run("check", second)
-    assert "no answers" in run("export", second, "--out", tmp_path / "out", fails=True)
+    assert "is a copy of 'likeness'" in run("check", second)
+    assert "is a copy of" in run("export", second, "--out", tmp_path / "out", fails=True)
     take_part(second)
     assert "study-data-of-likeness" in caplog.text
     assert (people(first), people(second)) == (["likeness-0001"], ["wave2-0001"])
@@ -137,6 +165,52 @@ def test_a_copy_with_a_new_name_starts_empty(tmp_path, run, caplog, looked_at_fi
     shutil.rmtree(tmp_path / "wave2" / "study-data")
     (tmp_path / "wave2" / "study-data-of-likeness").rename(tmp_path / "wave2" / "study-data")
     assert len(read_answers(second).answers) == 20
+
+
+def test_a_copy_in_which_people_answered_keeps_them_under_a_new_name(tmp_path):
+    take_part(ranking_study(tmp_path / "draft"))
+    deployed = shutil.copytree(tmp_path / "draft", tmp_path / "deployed") / "study.toml"
+    take_part(deployed)
+    wave2 = shutil.copytree(tmp_path / "deployed", tmp_path / "wave2") / "study.toml"
+    edit(deployed, '"likeness"', '"wave1"')
+    assert people(deployed) == ["wave1-0001", "wave1-0002"]
+    edit(wave2, '"likeness"', '"wave2"')
+    take_part(wave2)
+    assert people(wave2) == ["wave2-0001"]
+
+
+def test_a_new_name_in_a_shared_database_is_announced(database_url, study, run, caplog):
+    take_part(study)
+    edit(study, '"likeness"', '"mugs"')
+    for _ in range(2):
+        caplog.clear()
+        run("export", study, "--out", study.parent / "out", fails=True)
+        assert "another study than 'likeness'" in caplog.text
+
+
+def test_a_forgotten_database_url_is_announced(tmp_path, run, caplog, monkeypatch):
+    study, shared = ranking_study(tmp_path / "study"), tmp_path / "shared.sqlite"
+    take_part(study)
+    run("backup", study, "--out", tmp_path / "backups")
+    with monkeypatch.context() as patch:
+        patch.setenv("SEEALIKE_DATABASE_URL", f"sqlite:///{shared}")
+        run("restore", study, *(tmp_path / "backups").iterdir())
+        take_part(study)
+    assert "last served with" not in caplog.text
+    for _ in range(2):
+        caplog.clear()
+        assert len(people(study)) == 1
+        assert f"last served with {shared}" in caplog.text
+    shutil.move(study.with_name("study-data") / "answers.sqlite", tmp_path)
+    assert f"last served with {shared}" in run("backup", study, "--out", tmp_path, fails=True)
+
+
+def test_a_study_file_with_a_new_name_inside_and_out_is_told_of_its_answers(study, run, caplog):
+    take_part(study)
+    edit(renamed := study.rename(study.with_name("mugs.toml")), '"likeness"', '"mugs"')
+    assert "rename the folder to mugs-data" in run("check", renamed)
+    take_part(renamed)
+    assert "rename the folder to mugs-data" in caplog.text
 
 
 def test_a_renamed_study_file_is_pointed_to_its_answers(study, run):

@@ -83,7 +83,7 @@ def test_a_backup_made_while_serving_is_one_instant(database_url, tmp_path, run)
 
 def test_what_is_not_a_whole_backup_is_refused(tmp_path, run):
     study = ranking_study(tmp_path)
-    assert "no database yet" in run("backup", study, "--out", tmp_path / "backups", fails=True)
+    assert "nothing is stored" in run("backup", study, "--out", tmp_path / "backups", fails=True)
     with served(study) as app:
         Visitor(app).complete()
     run("backup", study, "--out", tmp_path / "backups")
@@ -168,6 +168,8 @@ def test_a_damaged_database_is_named_and_set_aside_by_a_restore(where, study, ru
     content[start : start + 7] = b"garbled"
     database.write_bytes(content)
     assert "is damaged" in run("export", study, "--out", study.parent / "out", fails=True)
+    if where != "value":
+        assert "is damaged" in run("backup", study, "--out", study.parent / "out", fails=True)
     run("restore", study, file, *["--replace"] * (where == "value"))
     assert people(study) == 1
     if where != "value":

@@ -378,3 +378,22 @@ def test_a_histogram_loses_no_value():
     assert histogram([0, 0, 2]) == [(0, 2), (1, 0), (2, 1), (3, 0), (4, 0), (5, 0)]
     bins = histogram([*range(1000), 10**9])
     assert (bins[1], bins[-1], sum(count for _, count in bins)) == ((50, 50), (1000, 1), 1001)
+
+
+def test_edits_that_have_not_taken_effect_are_named(app, study, started):
+    experimenter, text = Experimenter(app).log_in(), study.read_text()
+    study.write_text(f'{text}\n[quality]\nexclude = ["too_fst"]')
+    assert "too_fst" in experimenter.get("participants")
+    study.write_text(text)
+    assert "study file" not in experimenter.get("participants")
+    study.write_text(f'{text}\n[quality]\nexclude = ["too_fast"]')
+    assert "study file" not in experimenter.get("participants")
+    study.write_text(text.replace("places = 3", "places = 9"))
+    assert "only after a restart: recruiting." in experimenter.get("participants")
+
+
+def test_an_outage_is_explained(app, study):
+    experimenter = Experimenter(app).log_in()
+    (study.parent / "study-data" / ".pictures").rename(study.parent / "away")
+    page = experimenter.get(status=503)
+    assert "cannot be reached" in page and str(study.parent) not in page

@@ -152,4 +152,4 @@ def test_a_file_too_large_for_settings_is_refused(run, tmp_path):
 def test_commands_point_a_newcomer_onwards(run, tmp_path):
     run("new", "categories", tmp_path)
     assert "categories.images: images is not a folder" in run("check", tmp_path, fails=True)
-    assert "seealike export" in run("agreement", tmp_path, "--out", tmp_path / "out", fails=True)
+    assert "has no answers" in run("agreement", tmp_path, "--out", tmp_path / "out", fails=True)

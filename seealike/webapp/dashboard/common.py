@@ -77,6 +77,7 @@ def csv_download(table: pd.DataFrame, name: str) -> Response:
 
 def _prepare() -> None:
     quality.follow_study_file(g.site)
+    g.study_file_notice = current_app.extensions["study file notice"]
     anyone = select(Run.id).limit(1)
     g.kinds = [kind for kind in KINDS if db.session.scalar(anyone.where(own(g.site, kind)))]
     g.kind = request.args.get("kind") or next(iter(g.kinds), "human")

@@ -11,8 +11,9 @@ from contextlib import contextmanager
 from flask import Blueprint, abort, current_app, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import delete
+from sqlalchemy.exc import SQLAlchemyError
 from werkzeug import Response
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, ServiceUnavailable
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from seealike.webapp.dashboard.records import Login, Password
@@ -72,6 +73,7 @@ def guarded(name: str, module: str) -> Blueprint:
     blueprint.before_request(_check_request)
     blueprint.before_request(_require_login)
     blueprint.register_error_handler(HTTPException, _explain)
+    blueprint.register_error_handler(SQLAlchemyError, _explain_outage)
     return blueprint
 
 
@@ -98,6 +100,13 @@ def _require_login() -> Response | None:
 @pages.errorhandler(HTTPException)
 def _explain(error: HTTPException) -> ResponseReturnValue:
     return render_template("dashboard/error.html", error=error), error.code or 500
+
+
+@pages.errorhandler(SQLAlchemyError)
+def _explain_outage(error: SQLAlchemyError) -> ResponseReturnValue:
+    current_app.logger.error("The database failed: %s", error)
+    why = "The study's database or pictures cannot be reached, and the server's log says why."
+    return _explain(ServiceUnavailable(f"{why} Until they can, no completion code is given."))
 
 
 @pages.get("/login")

@@ -19,7 +19,7 @@ from seealike.webapp.export.psychds import write_data_set
 from seealike.webapp.participation import status
 from seealike.webapp.storage.tables import Run, db
 from seealike.webapp.study.file import Study, load_study
-from seealike.webapp.study.folder import has_database
+from seealike.webapp.study.folder import require_database
 from seealike.webapp.study.site import Site, open_site
 from seealike.webapp.tasks.base import Json
 
@@ -139,8 +139,7 @@ def comparison_inputs(path: StrPath, simulated: bool = False) -> Json:
 
 @contextmanager
 def _opened(study: Study, simulated: bool) -> Iterator[Site]:
-    if not has_database(study):
-        raise InputError(f"{study.path} has no answers: nothing is stored for '{study.name}'.")
+    require_database(study)
     with open_site(study) as site:
         yield _rehearsed(site) if simulated else site
 

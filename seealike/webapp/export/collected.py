@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from seealike.errors import plural
 from seealike.webapp.participation import status
@@ -90,6 +90,8 @@ def collect(site: Site, simulated: bool = False) -> Collected:
             standings += runs
             tables.append(rows)
             events += happened
+        if not simulated:
+            remarks += _namesakes(site)
         people = status.table(standings).reset_index(drop=True)
         versions = select(Wording).where(Wording.version.in_(set(people["consent_version"])))
         texts = {wording.version: wording.texts for wording in db.session.scalars(versions)}
@@ -146,6 +148,16 @@ def _with_own_trial_names(
     shared = mine.index.intersection(theirs.index)
     clash = rows["trial"].isin(shared[mine[shared] != theirs[shared]])
     return rows.assign(trial=rows["trial"].mask(clash, rows["trial"] + f"-design{design_id}"))
+
+
+def _namesakes(site: Site) -> list[str]:
+    theirs = Run.design_id.in_(site.designs.namesake_ids())
+    if count := db.session.scalar(select(func.count()).where(theirs, Run.kind == "human")):
+        return [
+            f"Left out: {plural(count, 'participant')} who joined another study called "
+            f"'{site.study.name}' in this database. Export from the folder that has its images."
+        ]
+    return []
 
 
 def _other_design(site: Site, other: Site, runs: Sequence[status.Standing]) -> str:

@@ -7,7 +7,7 @@ from seealike.errors import InputError
 from seealike.webapp.participation import balance, status
 from seealike.webapp.participation.records import KINDS, own, versions
 from seealike.webapp.storage.tables import Run, db
-from seealike.webapp.study.file import load_study
+from seealike.webapp.study.file import Settings, load_study
 from seealike.webapp.study.site import Site
 
 
@@ -44,14 +44,28 @@ def follow_study_file(site: Site) -> None:
         text = site.study.path.read_bytes()
         if text == current_app.extensions.get("study file"):
             return
-        edited = load_study(site.study.path).settings.quality
-    except (InputError, OSError):
-        return  # The rules stay until the file is mended, and no export can be made meanwhile.
+        study = load_study(site.study.path)
+    except (InputError, OSError) as error:
+        current_app.extensions.pop("study file", None)
+        current_app.extensions["study file notice"] = (
+            f"Until the study file is mended, the old rules stay and nothing is exported. {error}"
+        )
+        return
     rules = site.settings.quality
     design = {"catch_trials": rules.catch_trials, "repeated_trials": rules.repeated_trials}
-    edited = edited.model_copy(update=design)
+    edited = study.settings.quality.model_copy(update=design)
     if edited != rules or "study file" not in current_app.extensions:
         site.settings = site.settings.model_copy(update={"quality": edited})
         current_app.extensions.pop("study file", None)  # So that a failure is tried again.
         apply_rules(site)
     current_app.extensions["study file"] = text
+    current_app.extensions["study file notice"] = _waiting_for_restart(
+        site.settings, study.settings
+    )
+
+
+def _waiting_for_restart(served: Settings, edited: Settings) -> str:
+    changed = [key for key, value in edited if value != getattr(served, key, None)]
+    if not changed:
+        return ""
+    return f"Edits to the study file take effect only after a restart: {', '.join(changed)}."

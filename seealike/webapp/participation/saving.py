@@ -20,6 +20,8 @@ from seealike.webapp.tasks.base import Json
 @dataclass(frozen=True)
 class _Save:
     run_id: int
+    joined_at: float
+    """With the id, it names the run: after a restore, a lost run's id goes to a newcomer."""
     step: int
     data: Json
     stored: Future[Json | None] = field(default_factory=Future)
@@ -40,7 +42,8 @@ class Saver:
             bindparam("data", type_=JSON),
             bindparam("now", type_=Double),
         ]
-        kept = select(Run.id, *values).where(Run.id == bindparam("run"), Run.outcome != "withdrawn")
+        same_run = (Run.id == bindparam("run")) & (Run.joined_at == bindparam("joined"))
+        kept = select(Run.id, *values).where(same_run, Run.outcome != "withdrawn")
         self.insert = (
             insert_new(Answer)
             .from_select(["run_id", "step", "data", "saved_at"], kept.with_for_update(read=True))
@@ -49,11 +52,13 @@ class Saver:
 
     def save(self, token: str, step: int, answer: object) -> Json:
         """Store the first answer to a step. A later one changes nothing."""
-        run_id, plan = self.started_run(token)
-        save = _Save(run_id, step, checked(self.site, plan, step, answer))
+        run_id, joined_at, plan = self.started_run(token)
+        save = _Save(run_id, joined_at, step, checked(self.site, plan, step, answer))
         self.waiting.append(save)
         self.writer.submit(self._commit_waiting)
         if (stored := save.stored.result()) is None:
+            if joining.find(self.site, token) is None:
+                raise Refusal("unknown_run", 401)
             raise Refusal("withdrawn", 410)
         reply = self.site.task.reply(self.site.layout, plan, step, lambda: self._answers(run_id))
         return {"superseded": stored != save.data, **reply}
@@ -81,20 +86,30 @@ class Saver:
     def _store(self, connection: Connection, batch: Sequence[_Save]) -> list[Json | None]:
         """For each save, the answer that now stands: its own, an earlier one, or none."""
         now = time.time()
-        rows = [{"run": s.run_id, "step": s.step, "data": s.data, "now": now} for s in batch]
+        rows = [
+            {"run": s.run_id, "joined": s.joined_at, "step": s.step, "data": s.data, "now": now}
+            for s in batch
+        ]
         if connection.execute(self.insert, rows).rowcount == len(batch):
             return [save.data for save in batch]
-        stored = select(Answer.data)
-        return [connection.scalar(stored.filter_by(run_id=s.run_id, step=s.step)) for s in batch]
+        stored = select(Answer.data).join(Run)
+        return [
+            connection.scalar(
+                stored.where(
+                    Run.id == s.run_id, Run.joined_at == s.joined_at, Answer.step == s.step
+                )
+            )
+            for s in batch
+        ]
 
-    def _started_run(self, token: str) -> tuple[int, Json]:
+    def _started_run(self, token: str) -> tuple[int, float, Json]:
         found = joining.find(self.site, token)
         if found is None:
             raise Refusal("unknown_run", 401)
         run = found[0]
         if run.stage not in status.STARTED:
             raise Refusal("refused", detail="This run has not reached its trials.")
-        started = run.id, run.plan
+        started = run.id, run.joined_at, run.plan
         db.session.close()  # Or waiting saves could hold every connection that their commit needs.
         return started
 

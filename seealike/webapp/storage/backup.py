@@ -15,17 +15,16 @@ from seealike.errors import InputError
 from seealike.files import StrPath, atomic, unused_path
 from seealike.webapp.dashboard.records import Login
 from seealike.webapp.storage import sqlite_file
-from seealike.webapp.storage.database import connect
+from seealike.webapp.storage.database import Damaged, connect
 from seealike.webapp.storage.tables import Answer, Base, Run, db
 from seealike.webapp.study.file import load_study
-from seealike.webapp.study.folder import database_url, has_database
+from seealike.webapp.study.folder import database_url, require_database
 
 
 def backup(path: StrPath, folder: StrPath) -> tuple[Path, dict[str, int]]:
     """Copy the study's database as it is at one instant. Returns the new file and its counts."""
     study = load_study(path)
-    if not has_database(study):
-        raise InputError(f"{path} has no database yet: nothing is stored in {study.data_folder}.")
+    require_database(study)
     file = dated(Path(folder), f"seealike-{study.name}", ".sqlite")
     return write_backup(database_url(study), file)
 
@@ -40,9 +39,7 @@ def write_backup(url: URL, file: Path) -> tuple[Path, dict[str, int]]:
     with failing_cleanly("backup"), atomic(file) as scratch:
         scratch.touch(0o600)
         if url.drivername == "sqlite":
-            sqlite_file.refuse_stray_log(Path(str(url.database)))
-            with sqlite_file.opened(Path(str(url.database))) as source:
-                source.execute("VACUUM INTO ?", [str(scratch)])
+            _copy_sqlite(url, scratch)
         else:
             with (
                 engine_for(url) as source_engine,
@@ -56,6 +53,17 @@ def write_backup(url: URL, file: Path) -> tuple[Path, dict[str, int]]:
         with scratch.open("r+b") as written_bytes:
             os.fsync(written_bytes.fileno())
     return file, counts
+
+
+def _copy_sqlite(url: URL, target: Path) -> None:
+    sqlite_file.refuse_stray_log(file := Path(str(url.database)))
+    with sqlite_file.opened(file) as source:
+        try:
+            source.execute("VACUUM INTO ?", [str(target)])
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname.startswith(sqlite_file.DAMAGE):
+                raise Damaged(url, error.sqlite_errorname) from None  # Its text blames the target.
+            raise
 
 
 def copy_rows(engine: Engine, target: Connection) -> None:

@@ -65,8 +65,7 @@ def restore(file: StrPath, path: StrPath, *, replace: bool = False) -> Restored:
                 for table in reversed(Base.metadata.sorted_tables):
                     target.execute(table.delete())
                 backup.copy_rows(source, target)
-    if not study.database:
-        folder.write_label(study, digest(secret))
+    folder.write_label(study, digest(secret))
     if withdrawn:
         _erase(study, withdrawn)
     with backup.engine_for(url) as engine, engine.connect() as restored:

@@ -69,7 +69,7 @@ def guard(engine: Engine, file: Path) -> None:
     SQLite would carry on writing to a deleted file, which vanishes when the server stops.
     """
     original, log = _identity(file), parts_of(file)[1]
-    once = threading.Lock()
+    rescue = _Rescue(file)
     gone = f"{file} was moved or deleted while in use. Put it back, or restore a backup."
 
     @event.listens_for(engine, "do_connect")
@@ -86,23 +86,44 @@ def guard(engine: Engine, file: Path) -> None:
 
     @event.listens_for(engine, "begin")
     def still_there(connection: Connection) -> None:
-        if (_identity(file), _identity(log)) != (original, connection.info["log"]):
-            if file.parent.is_dir() and not file.exists() and once.acquire(blocking=False):
-                _rescue(connection, file)
+        if _identity(file) != original:
+            rescue.make(connection)
             raise Unavailable(gone)
+        if _identity(log) != connection.info["log"]:
+            raise Unavailable(gone)
+        rescue.discard()
 
 
-def _rescue(connection: Connection, file: Path) -> None:
+class _Rescue:
     """An open connection still reads a deleted database, and may be the last copy of it."""
-    kept = unused_path(file.with_name(f"rescued-{file.name}"))
-    with suppress(sqlite3.Error, OSError):
-        with atomic(kept) as scratch:
-            scratch.touch(0o600)
-            connection.connection.cursor().execute("VACUUM INTO ?", [str(scratch)])
-        logging.getLogger(__name__).warning(
-            f"{file} has gone, and what it held is now copied to {kept}. If it was deleted by "
-            "mistake, stop the server and give that file to `seealike restore`."
-        )
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self.copy: Path | None = None
+        self.lock = threading.Lock()
+
+    def make(self, connection: Connection) -> None:
+        with self.lock, suppress(sqlite3.Error, OSError):
+            if self.copy:
+                return
+            # A folder made anew would be in the way of the old one's return.
+            folder = next(filter(Path.is_dir, self.file.parents))
+            copy = unused_path(folder / f"rescued-{self.file.name}")
+            with atomic(copy) as scratch:
+                scratch.touch(0o600)
+                connection.connection.cursor().execute("VACUUM INTO ?", [str(scratch)])
+            self.copy = copy
+            logging.getLogger(__name__).warning(
+                f"{self.file} has gone, and what it held is now copied to {copy}. If it was "
+                "deleted by mistake, stop the server and give that file to `seealike restore`."
+            )
+
+    def discard(self) -> None:
+        """Once the database is back, since later withdrawals would not reach the copy."""
+        if copy := self.copy:
+            self.copy = None
+            with suppress(OSError):
+                copy.unlink()
 
 
 def opened(file: Path, timeout: float = 30) -> closing[sqlite3.Connection]:

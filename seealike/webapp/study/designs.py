@@ -1,23 +1,25 @@
 """The designs that a study has stored, and which of them people have answered."""
 
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 
 from sqlalchemy import exists, select
 
 from seealike.errors import InputError
+from seealike.webapp import pictures
 from seealike.webapp.storage.tables import Answer, Design, Run, db
 from seealike.webapp.study.file import Study
-from seealike.webapp.study.inputs import differences, inputs_of, is_of_task, settings_of
+from seealike.webapp.study.inputs import differences, digest, inputs_of, is_of_task, settings_of
 from seealike.webapp.tasks.base import Json
 
 
 class Designs:
-    """Another process may add one at any time, so nothing that is read here is remembered."""
+    """Another process may add one at any time, so no list of them is remembered."""
 
     def __init__(self, study: Study, study_id: int) -> None:
         self.study = study
         self._ids = select(Design.id).filter_by(study_id=study_id).order_by(Design.id.desc())
+        self._is_own = cache(self._has_shown)
 
     def ids(self) -> list[int]:
         """Every design that was ever served, newest first."""
@@ -25,12 +27,15 @@ class Designs:
 
     def answered_ids(self) -> list[int]:
         """Those that people have answered, newest first. There is seldom more than one."""
-        answers = exists().where(Answer.run_id == Run.id)
-        people = exists().where(Run.design_id == Design.id, Run.kind == "human", answers)
-        ids = list(db.session.scalars(self._ids.where(people)))
+        ids = self._all_answered_ids()
         if len(ids) < 2:
             return ids
-        return [each for each in ids if self._could_be_own(_inputs(each))] or ids
+        return [each for each in ids if self._is_own(each)] or ids
+
+    def namesake_ids(self) -> list[int]:
+        """Release 0.1.0 let two studies of one name collect in a shared database: the other's."""
+        own = self.answered_ids()
+        return [each for each in self._all_answered_ids() if each not in own]
 
     def current_ids(self) -> list[int]:
         """Those that may be served: the ones that people have answered, or else the newest."""
@@ -69,12 +74,24 @@ class Designs:
                 f"{differences(stored[0], own[0])}."
             )
 
-    def _could_be_own(self, inputs: Json) -> bool:
-        """Release 0.1.0 let two studies of one name collect in a shared database."""
+    def _all_answered_ids(self) -> list[int]:
+        answers = exists().where(Answer.run_id == Run.id)
+        people = exists().where(Run.design_id == Design.id, Run.kind == "human", answers)
+        return list(db.session.scalars(self._ids.where(people)))
+
+    def _has_shown(self, design_id: int) -> bool:
+        """Whether this folder has most of the design's images, or has served it."""
+        inputs = _inputs(design_id)
         if not is_of_task(inputs, self.study.task.name):
             return False
-        files = self._files if self.study.database else None
-        return files is None or not set(files.values()).isdisjoint(inputs["files"].values())
+        if not self.study.database or self._files is None:
+            return True
+        shown = set(inputs["files"].values())
+        if 2 * len(shown.intersection(self._files.values())) > len(shown):
+            return True
+        layout = self.study.task.read_layout(self.load(design_id).layout)
+        name = pictures.file_names(self.study, layout, digest(inputs))[0]
+        return (pictures.folder_of(self.study) / name).exists()
 
     @cached_property
     def _files(self) -> Json | None:

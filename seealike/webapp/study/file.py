@@ -47,7 +47,7 @@ class Study:
 
     @property
     def data_folder(self) -> Path:
-        return self.path.with_name(f"{self.path.stem}-data")
+        return data_folder_of(self.path)
 
     @property
     def database(self) -> str | None:
@@ -57,6 +57,10 @@ class Study:
     @property
     def texts(self) -> dict[str, str]:
         return {**texts.COMMON, **self.task.texts, **self.settings.texts}
+
+
+def data_folder_of(file: Path) -> Path:
+    return file.with_name(f"{file.stem}-data")
 
 
 def load_study(path: StrPath) -> Study:

@@ -12,6 +12,7 @@ from typing import Self
 
 from flask import Flask, current_app
 from sqlalchemy import event, func, select, update
+from sqlalchemy.engine.interfaces import DBAPIConnection
 
 from seealike.errors import InputError
 from seealike.files import StrPath
@@ -52,9 +53,10 @@ class Site:
         record = self._record()
         self.study_id, self.secret = record.id, record.secret
         self.designs = Designs(study, self.study_id)
+        folder.warn_if_parted(study, digest(self.secret))
         if study.database:
             self._refuse_a_namesake()
-        else:
+        elif not folder.changed_database(study):
             folder.write_label(study, digest(self.secret))
 
     @cached_property
@@ -176,6 +178,8 @@ class Site:
             db.session.execute(insert_new(Wording).values(version=self.wording, texts=self.texts))
         pictures.render_missing(self.study, self.layout, self.picture_names)
         self._serve_only_with_pictures()
+        if db.engine.name == "postgresql":
+            self._serve_only_from_own_database()
 
     def _serve_only_with_pictures(self) -> None:
         """Without them nobody can take part, even if the database is elsewhere and well."""
@@ -185,6 +189,18 @@ class Site:
         def still_there(_: object) -> None:
             if not shown.exists():
                 raise Unavailable(f"{shown} was moved or deleted. Put it back, or restart.")
+
+    def _serve_only_from_own_database(self) -> None:
+        """One that was dropped and made again has the same address, and reuses the numbers."""
+        own = "SELECT FROM studies WHERE id = %s AND secret = %s"
+
+        @event.listens_for(db.engine, "connect")
+        def same_as_before(connection: DBAPIConnection, _: object) -> None:
+            (cursor := connection.cursor()).execute(own, (self.study_id, self.secret))
+            found = cursor.rowcount
+            connection.rollback()
+            if not found:
+                raise Unavailable("The database was replaced. Restore a backup, or restart.")
 
     def _store(self, inputs: Json, layout: Json) -> int:
         with self.locked():
@@ -220,7 +236,6 @@ class Site:
         if self.study.database:
             query = query.filter_by(name=name)
         if db.session.scalar(query) is None:
-            self._warn_if_answers_are_elsewhere()
             secret = secrets.token_hex(32)
             db.session.execute(insert_new(StudyRecord).values(name=name, secret=secret))
         record = db.session.scalars(query).one()
@@ -231,15 +246,6 @@ class Site:
         db.session.commit()
         return record
 
-    def _warn_if_answers_are_elsewhere(self) -> None:
-        label = folder.read_label(self.study)
-        if label and label.name == self.study.name:
-            _log.warning(
-                f"'{label.name}' starts empty in {database.place_of(db.engine.url)}, though it has "
-                f"been used before, with {label.database}. If it had answers, stop now and bring "
-                "back that database or a backup, or people can take part twice."
-            )
-
 
 def bare_app(study: Study) -> Flask:
     """An app with the study's database and site, and no pages."""
@@ -247,7 +253,7 @@ def bare_app(study: Study) -> Flask:
     for ending, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, ending)
     if not folder.has_database(study):
-        folder.set_copy_aside(study)
+        folder.start_afresh(study)
     app, url = Flask("seealike"), database_url(study)
     database.connect(app, url)
     with app.app_context():
