@@ -13,9 +13,11 @@ from seealike.analysis import plans
 from seealike.analysis.protocols import Folds, Protocol, Whole
 from seealike.errors import InputError, first_few, option
 from seealike.files import StrPath
-from seealike.models.descriptors.base import LEARNING_IMAGES, Descriptor
+from seealike.models import split_name
+from seealike.models.descriptors.base import LEARNING_IMAGES, Descriptor, Scorer
 from seealike.models.features import extraction
 from seealike.models.geometry.supplied import Maps, SuppliedMaps
+from seealike.models.networks import HeadClasses, Prompts, Resize
 from seealike.models.resolving import Model, Models, approximate, descriptions, names, resolve
 from seealike.stimuli.conditions import ORIGINAL
 from seealike.stimuli.sets import Pictures, list_pictures, read_image_set
@@ -24,12 +26,16 @@ if TYPE_CHECKING:
     from seealike.models.classify.readout import Answers, Readout
 
 __all__ = [
-    "Experiment", "ImageSet", "Maps", "Model", "Models", "approximate", "choices",
+    "Experiment", "HeadClasses", "ImageSet", "Maps", "Model", "Models", "Prompts", "Resize",
+    "approximate", "choices",
     "decision_values", "descriptions", "estimate_seconds", "features", "geo_source",
     "image_table", "names", "resolve",
 ]  # fmt: skip
 
 ImageSet = pd.DataFrame | StrPath
+
+UNTRAINED = "none here: the network's own answers"
+"""The `training` of every model that answers with its own head, or zero-shot."""
 
 _TEN_FOLDS = Folds()
 
@@ -42,6 +48,8 @@ class Experiment:
     only where its duplicates are held out, and those of any path in its `source` column, such as
     the photograph behind a drawing. Making an experiment checks its images, and `choices` does the
     long work. The parameters are those of the function `choices`.
+
+    Models that give their own answers learn nothing, and answer every test image once.
     """
 
     def __init__(
@@ -59,8 +67,17 @@ class Experiment:
         self.images = image_table(images)
         observers = resolve(models, seed, geo_source(images, geo_maps), images=self.images)
         self.tests = self.images if tests is None else image_table(tests)
-        self.plan = plans.plan(self.images, self.tests, protocol, seed, vocabulary)
-        self.readout = _readout(observers, self.plan, C, seed)
+        self.trained, untrained = by_training(observers)
+        if self.trained:
+            self.plan = plans.plan(self.images, self.tests, protocol, seed, vocabulary)
+        else:
+            self.plan = plans.without_training(self.images, self.tests)
+        self.scorers = {name: model.scorer(self.plan.names) for name, model in untrained.items()}
+        self._names = list(observers)
+        self._sources = {
+            name: extraction.Source(model, self.plan.test_rows) for name, model in untrained.items()
+        }
+        self.readout = _readout(self.trained, self.plan, C, seed, list(self._sources.values()))
         self._answers: dict[str, list[Answers]] = {}
 
     def choices(self) -> pd.DataFrame:
@@ -69,18 +86,20 @@ class Experiment:
         asked = self.tests.drop(columns=["path", "transform", "source"], errors="ignore")
         for column in ("condition", "group"):
             asked[column] = asked[column].astype("str").fillna("") if column in asked else ""
-        asked = asked.take(np.concatenate(plan.tested))
-        asked["split"] = np.repeat(plan.splits, [len(rows) for rows in plan.tested])
-        classes = pd.array(plan.names, dtype="str")
+        classes, parts = pd.array(plan.names, dtype="str"), {}
+        for name, answers in self._run().items():
+            parts[name] = asked.take(np.concatenate(plan.tested)).assign(
+                split=np.repeat(plan.splits, [len(rows) for rows in plan.tested]),
+                response=classes[np.concatenate([a.classes for a in answers])],
+            )
+        for name, source in self._sources.items():
+            best = self.scorers[name].scores(self.readout.extraction.features(source)).argmax(1)
+            parts[name] = asked.assign(split=1, response=classes[best])
         table = pd.concat(
-            [
-                asked.assign(
-                    observer=name, response=classes[np.concatenate([a.classes for a in answers])]
-                )
-                for name, answers in self._run().items()
-            ],
-            ignore_index=True,
+            [parts[name].assign(observer=name) for name in self._names], ignore_index=True
         ).assign(kind="model", weight=1.0)
+        if self.scorers:
+            table["training"] = np.where(table["observer"].isin(self.scorers), UNTRAINED, "")
         first = ["observer", "kind", "stimulus", "truth", "response", "condition", "group"]
         return table[first + [column for column in table if column not in first]]
 
@@ -97,6 +116,27 @@ class Experiment:
     def _run(self) -> "dict[str, list[Answers]]":
         self._answers = self._answers or self.readout.run()
         return self._answers
+
+
+def by_training(
+    observers: dict[str, list[Descriptor]],
+) -> tuple[dict[str, list[Descriptor]], dict[str, Descriptor]]:
+    """The observers that need a classifier trained, and those that give their own answers."""
+    untrained = {name: team[0] for name, team in observers.items() if team[0].answers_itself}
+    return {name: team for name, team in observers.items() if name not in untrained}, untrained
+
+
+def own_scores(
+    models: dict[str, Descriptor], classes: Sequence[str], pictures: Sequence[StrPath]
+) -> tuple[dict[str, pd.DataFrame], dict[str, Scorer]]:
+    """Pictures x classes for each model that needs no training, and how it scored them."""
+    scorers = {name: model.scorer(classes) for name, model in models.items()}
+    views = extraction.views(pictures)
+    sources = {name: extraction.Source(m, np.arange(len(views))) for name, m in models.items()}
+    job = extraction.Extraction(views, list(sources.values()))
+    job.run()
+    scores = {name: scorers[name].scores(job.features(source)) for name, source in sources.items()}
+    return {name: pd.DataFrame(s, columns=list(classes)) for name, s in scores.items()}, scorers
 
 
 def choices(
@@ -170,7 +210,12 @@ def decision_values(
     --------
     >>> scores = decision_values("gist,hog_pyr", bear_paths, other_paths, object_paths)
     """
-    observers = resolve(models, seed, geo_maps)
+    observers, untrained = by_training(resolve(models, seed, geo_maps))
+    if untrained:
+        raise InputError(
+            f"{first_few(untrained)} cannot learn from examples. In `compare`, a network's own "
+            "answers rank objects by the target's name."
+        )
     sides = {"negatives": negatives, "targets": targets}
     images = pd.concat([list_pictures(paths).assign(truth=side) for side, paths in sides.items()])
     plan = plans.plan(
@@ -191,13 +236,15 @@ def features(
     seed: int = 0,
     vocabulary: Pictures | None = None,
     geo_maps: Maps = "estimate",
+    resize: Resize | None = None,
 ) -> pd.DataFrame:
     """One model's features for each image. They are cached on disk.
 
     Parameters
     ----------
-    model : a name from `seealike models`, a network, a function of an RGB array, or a descriptor.
-        A fitted descriptor keeps its vocabulary.
+    model : a name from `seealike models`, a network, a torch module, a function of an RGB array,
+        or a descriptor. A fitted descriptor keeps its vocabulary. `NETWORK@head` gives logits, and
+        `NETWORK@text` the embedding that is matched with text.
     images : a folder, a sheet, a list of paths or uint8 arrays, or a DataFrame of `stimulus` and
         `path`.
     condition : done to every image first, such as "grey".
@@ -205,12 +252,14 @@ def features(
     seed : for the vocabulary.
     vocabulary : the pictures that visual words are learned from. The default is `images`.
     geo_maps : the geo models' regions: "estimate", "position", a folder or a `SuppliedMaps`.
+    resize : how pictures are made to fit a network: "stretch" (the default), "pad" or "crop".
 
     Returns
     -------
     A float32 DataFrame, which can itself be given as a model. Its index is `stimulus`, and also
     `condition` if images were changed. Features of two vocabularies cannot be compared, so there
-    the columns' names and `attrs["vocabulary"]` say which was used.
+    the columns' names and `attrs["vocabulary"]` say which was used. For `NETWORK@layers`, the
+    columns' first level is the `layer`, so that `features["layer3"]` is one stage's table.
 
     Examples
     --------
@@ -220,9 +269,10 @@ def features(
     table = list_pictures(images)
     if table.empty:
         raise InputError("There are no images to describe.")
-    observers = resolve(model, seed, geo_source(images, geo_maps), images=table)
-    member, *others = [member for members in observers.values() for member in members]
-    if others:
+    observers = resolve(model, seed, geo_source(images, geo_maps), images=table, resize=resize)
+    member, *others = members = [member for team in observers.values() for member in team]
+    networks, layers = zip(*(split_name(each.name) for each in members), strict=True)
+    if others and (len(set(networks)) > 1 or not all(layers) or len(set(layers)) < len(layers)):
         raise InputError(f"Features come from one model at a time, not {first_few(observers)}.")
     table = table.assign(transform=condition) if condition else table
     further = test_conditions.split(",") if isinstance(test_conditions, str) else test_conditions
@@ -240,11 +290,14 @@ def features(
     changes = [view.condition or ORIGINAL for view in every[: len(stimuli)]]
     index = pd.MultiIndex.from_arrays([stimuli, changes], names=["stimulus", "condition"])
     rows = np.flatnonzero(~index.duplicated() | (np.arange(len(index)) < len(table)))
-    source = extraction.Source(member, rows, sample)
-    job = extraction.Extraction(every, [source])
+    sources = [extraction.Source(each, rows, sample) for each in members]
+    job = extraction.Extraction(every, sources)
     job.run()
     labels = index.get_level_values(0) if set(changes) == {ORIGINAL} else index
-    found = pd.DataFrame(job.features(source), labels[rows], copy=False)
+    frames = [pd.DataFrame(job.features(each), labels[rows], copy=False) for each in sources]
+    if others:
+        return pd.concat(frames, axis=1, keys=layers, names=["layer", "feature"])
+    (found,), (source,) = frames, sources
     if not source.model.__sklearn_is_fitted__():  # All the features came from the cache.
         extraction.learn([source])
     if source.model.vocabulary_id:
@@ -305,10 +358,14 @@ def image_table(images: ImageSet) -> pd.DataFrame:
 
 
 def _readout(
-    observers: dict[str, list[Descriptor]], plan: plans.Plan, C: float | None, seed: int
+    observers: dict[str, list[Descriptor]],
+    plan: plans.Plan,
+    C: float | None,
+    seed: int,
+    alongside: Sequence[extraction.Source] = (),
 ) -> "Readout":
     from seealike.models.classify.readout import Readout  # Loads Numba.
 
     if C is not None and not 0 < C < math.inf:
         raise InputError(f"{option('C')} must be a positive number, not {C}.")
-    return Readout(observers, plan.views, plan.samples, plan.fits, C, seed)
+    return Readout(observers, plan.views, plan.samples, plan.fits, C, seed, alongside)

@@ -34,6 +34,8 @@ class Plan:
     """For each fit, the number of its split, from 1."""
     duplicates: list[list[str]]
     notes: list[str]
+    test_rows: Indices
+    """For each row of the test table, its view."""
 
 
 def plan(
@@ -102,7 +104,20 @@ def plan(
         numbers,
         duplicates.sets(images["stimulus"], copies[:first_test]),
         notes,
+        rows[first_test:first_source],
     )
+
+
+def without_training(images: pd.DataFrame, tests: pd.DataFrame) -> Plan:
+    """For models that need no training: `images` only name the classes."""
+    if tests.empty:
+        raise InputError("There are no images to test on.")
+    views = views_of([tests])
+    extraction.fingerprints(views)
+    names = sorted(set(images["truth"].astype(str)))
+    if len(names) < 2:
+        raise InputError(f"A choice needs at least two classes, and has {first_few(names)}.")
+    return Plan(names, views, [], [], [], [], [], [], np.arange(len(views)))
 
 
 def views_of(tables: Sequence[pd.DataFrame], framed: bool = False) -> list[View]:

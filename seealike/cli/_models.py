@@ -35,6 +35,32 @@ geo_maps_option = click.option(
     metavar="DIR|position",
     help="Your own region maps for the geo models, or their position-only control.",
 )
+resize_option = click.option(
+    "--resize",
+    type=click.Choice(["stretch", "pad", "crop"]),
+    help="How a picture of another size is made to fit a network.  [default: stretch]",
+)
+_head_classes_option = click.option(
+    "--head-classes",
+    metavar="SHEET",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="For NETWORK@head: each class's outputs, in the columns class and label.",
+)
+_prompts_option = click.option(
+    "--prompt",
+    "--prompts",
+    "prompts",
+    metavar="TEXT",
+    multiple=True,
+    callback=lambda ctx, param, typed: list(typed) or None,
+    help="For NETWORK@text: a template, or CLASS=TEXT for one class. Repeat to average several.  "
+    "[default: 'a photo of a {}.']",
+)
+
+
+def network_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds `head_classes`, `prompts` and `resize`."""
+    return _head_classes_option(_prompts_option(resize_option(command)))
 
 
 def model_options(command: Callable[..., Any]) -> Callable[..., Any]:

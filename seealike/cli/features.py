@@ -10,7 +10,7 @@ _WRITER = "a file of features"
 
 @click.command("features")
 @click.argument("images", type=click.Path(exists=True, path_type=Path))
-@click.option("--model", required=True, help="A name from `seealike models`, or a network.")
+@click.option("--model", required=True, help="A name from `seealike models`, or NETWORK[@LAYER].")
 @click.option(
     "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="An .npz file."
 )
@@ -24,6 +24,7 @@ _WRITER = "a file of features"
 @_models.seed_option
 @_models.vocabulary_option
 @_models.geo_maps_option
+@_models.resize_option
 @_models.scheduler_option
 def command(images: Path, model: str, out: Path, scheduler: str | None, **options: Any) -> None:
     """Save one model's features for a folder or list of images."""

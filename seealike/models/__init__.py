@@ -30,6 +30,13 @@ def expand(names: str | Iterable[str]) -> list[str]:
     return list(dict.fromkeys(full))
 
 
+def split_name(name: str) -> tuple[str, str]:
+    """A network's name, and what follows its @. A folder's own name may hold an @."""
+    source, at, part = name.rpartition("@")
+    is_path = re.search(r"[/\\]", part) or Path(name.removeprefix("hf:")).is_dir()
+    return (source, part) if at and not is_path else (name, "")
+
+
 def get(name: str, **settings: Any) -> "Descriptor":
     """A new, unfitted model, which is a scikit-learn transformer from images to features.
 
@@ -38,7 +45,7 @@ def get(name: str, **settings: Any) -> "Descriptor":
     name : one of `NAMES`, a network such as "timm/resnet18.a1_in1k", "file.py:function", or an
         .npz or .npy file of features.
     **settings : the model's scikit-learn parameters: `seed` for those that learn a vocabulary,
-        `maps` for the geo models, and `device` for networks.
+        `maps` for the geo models, and those of `Network` for networks.
 
     Examples
     --------
@@ -58,7 +65,8 @@ def _made(name: str) -> "Descriptor":
         from seealike.models.features.stored import StoredFeatures
 
         return StoredFeatures.from_file(name)
-    if ":" in name and not name.startswith(("timm:", "hf:")) and not Path(name).is_dir():
+    source, part = split_name(name)
+    if ":" in name and not name.startswith(("timm:", "hf:")) and not Path(source).is_dir():
         from seealike.models.features.functions import ImportedFunction
 
         return ImportedFunction(name)
@@ -66,20 +74,27 @@ def _made(name: str) -> "Descriptor":
         from seealike.models.networks import Network
 
         return Network(name)
+    if part:
+        raise InputError(
+            f"@{part} follows a network, such as timm:resnet50, timm/resnet50.tv_in1k or "
+            f"./saved-model, and '{source}' is none."
+        )
     if name not in REGISTRY:
         if purpose := _NOT_DESCRIPTORS.get(name.partition("_")[0]):
             raise InputError(f"'{name}' is not a descriptor. {purpose}")
         hint = suggestion(name.lower(), [*NAMES, *_NOT_DESCRIPTORS])
         raise InputError(f"There is no model '{name}'.{hint} `seealike models` lists them.")
     module, class_name = REGISTRY[name].split(":")
-    source = importlib.import_module(f"{__name__}.descriptors.{module}")
-    model: Descriptor = getattr(source, class_name)()
+    home = importlib.import_module(f"{__name__}.descriptors.{module}")
+    model: Descriptor = getattr(home, class_name)()
     return model
 
 
 def __getattr__(name: str) -> Any:
     if name in ("kernels", "catalogue", "boosting"):
         return importlib.import_module(f"{__name__}.{name}")
+    if name == "Network":
+        return importlib.import_module(f"{__name__}.networks").Network
     if name == "HeterogeneousBoost":
         return importlib.import_module(f"{__name__}.boosting").HeterogeneousBoost
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,7 +1,10 @@
 """From the many ways of giving models to named observers, and what a report says of each."""
 
+import copy
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -14,11 +17,12 @@ from seealike.models.descriptors.base import Descriptor
 from seealike.models.features.functions import Function
 from seealike.models.features.stored import StoredFeatures
 from seealike.models.geometry.supplied import Maps
+from seealike.models.networks import HeadClasses, Network, Prompts, Resize
 from seealike.stimuli.decoding import Pixels
 from seealike.stimuli.sets import Pictures, list_pictures
 
 Model = StrPath | Descriptor | Callable[[Pixels], Any] | NDArray[Any] | pd.DataFrame
-"""A name or a file, a descriptor, a function from pixels to features, or the features."""
+"""A name or a file, a descriptor, a torch module, a function of pixels, or the features."""
 Named = Mapping[str, Model | list[Descriptor]]
 Models = Model | Named | Iterable[Model | Named]
 """One model, a list of them, or a dictionary whose keys name them. Commas may join names."""
@@ -47,6 +51,9 @@ def resolve(
     geo_maps: Maps = "estimate",
     *,
     images: Pictures | pd.DataFrame | None = None,
+    head_classes: HeadClasses | None = None,
+    prompts: Prompts | None = None,
+    resize: Resize | None = None,
 ) -> dict[str, list[Descriptor]]:
     """Each observer's name, and the models whose kernels it adds. `gist+hog_pyr` has two.
 
@@ -59,6 +66,7 @@ def resolve(
     seed : for the vocabularies of models given by name.
     geo_maps : the regions of geo models given by name.
     images : the image set whose sorted stimuli the rows of a bare array or .npy file follow.
+    head_classes, prompts, resize : for each `Network` that has none of its own.
 
     Examples
     --------
@@ -66,23 +74,44 @@ def resolve(
     ['gist+lbp', 'mine']
     """
     made: dict[str, Descriptor] = {}
+    modules: dict[int, Network] = {}
+    settings = {"head_classes": head_classes, "prompts": prompts, "resize": resize}
+    settings = {key: value for key, value in settings.items() if value is not None}
+
+    def configured(model: Descriptor) -> Descriptor:
+        if not isinstance(model, Network) or not settings:
+            return model
+        model = copy.copy(model)
+        for key, value in settings.items():
+            if getattr(model, key) is None:
+                setattr(model, key, value)
+        return model
 
     def built(member: Any, name: str) -> Descriptor:
         if isinstance(member, str):
             if member not in made:
-                made[member] = _by_name(member, seed, geo_maps)
+                made[member] = configured(_by_name(member, seed, geo_maps))
             return made[member]
         if isinstance(member, Descriptor):
-            return member
+            return configured(member)
+        if (torch := sys.modules.get("torch")) and isinstance(member, torch.nn.Module):
+            # The copies share one loaded network, and so one pass.
+            network = copy.copy(modules.setdefault(id(member), Network(name, module=member)))
+            network.name = name
+            return configured(network)
         if callable(member):
             return Function(member, name)
         return StoredFeatures.from_values(member, name)
 
     observers: dict[str, list[Descriptor]] = {}
-    for name, given in _entries(models):
-        members = [built(each, name) for each in given]
-        if observers.setdefault(name, members) != members:
-            raise InputError(f"Two models are called '{name}'. A dictionary can name them apart.")
+    for typed, given in _entries(models):
+        for name, members in _by_stage(typed, [built(each, typed) for each in given]).items():
+            if isinstance(given[0], str):  # A stage may also be named on its own.
+                members = [made.setdefault(model.name, model) for model in members]
+            if observers.setdefault(name, members) != members:
+                raise InputError(
+                    f"Two models are called '{name}'. A dictionary can name them apart."
+                )
     if not observers:
         raise InputError("Name at least one model. `seealike models` lists them.")
     for members in observers.values():
@@ -90,6 +119,16 @@ def resolve(
             if isinstance(model, StoredFeatures) and images is not None:
                 model.follow(list_pictures(images))
     return observers
+
+
+def _by_stage(name: str, members: list[Descriptor]) -> dict[str, list[Descriptor]]:
+    """`NETWORK@layers` alone is an observer for each stage. In a sum, it adds all their kernels."""
+    if len(members) == 1:
+        stem, stages = name.removesuffix("@layers"), members[0].stages()
+        return {f"{stem}@{stage}": [model] for stage, model in stages.items()} or {name: members}
+    if alone := [model.name for model in members if model.answers_itself]:
+        raise InputError(f"{alone[0]} gives its own answers, so it cannot be part of a sum.")
+    return {name: [each for model in members for each in model.stages().values() or [model]]}
 
 
 def names(models: Models) -> list[str]:
@@ -121,17 +160,25 @@ def descriptions(models: Models, geo_maps: Maps = "estimate") -> dict[str, str]:
                 "(after Zhang, Samaras & Zelinsky, 2008)"
             )
             continue
-        members = [each for member in given for each in resolve({name: member}, 0, geo_maps)[name]]
-        if len(members) == 1:
-            features = " on standardised features" if members[0].standardise else ""
-            found[name] = f"{_phrase(members[0])}, with {_KERNELS[members[0].kernel]}{features}"
-        else:
-            found[name] = (
-                "a sum of kernels, weighted by their accuracy within the training set (after Xiao, "
-                "Hays, Ehinger, Oliva & Torralba 2010), of "
-                + "; ".join(f"{model.name}, {_phrase(model)}" for model in members)
-            )
+        model = Path(given[0]) if isinstance(given[0], str) and "+" in given[0] else given[0]
+        if len(given) > 1:
+            model = "+".join(given) if isinstance(model, str) else given
+        found |= {n: _description(team) for n, team in resolve({name: model}, 0, geo_maps).items()}
     return found
+
+
+def _description(members: list[Descriptor]) -> str:
+    model, *others = members
+    if others:
+        return (
+            "a sum of kernels, weighted by their accuracy within the training set (after Xiao, "
+            "Hays, Ehinger, Oliva & Torralba 2010), of "
+            + "; ".join(f"{model.name}, {_phrase(model)}" for model in members)
+        )
+    if model.answers_itself:
+        return _phrase(model)
+    features = " on standardised features" if model.standardise else ""
+    return f"{_phrase(model)}, with {_KERNELS[model.kernel]}{features}"
 
 
 def _phrase(model: Descriptor) -> str:

@@ -1,59 +1,299 @@
-import importlib.util
+import json
+import pickle
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
+import seealike
 from seealike import models
 from seealike.analysis import observers
 from seealike.analysis.protocols import Folds
 from seealike.errors import InputError
+from seealike.models.networks import Network, classes
+from tests.analysis.simulated_rankings import simulate
 from tests.image_sets import blotches, tinted_set
 
-needs_extra = pytest.mark.skipif(
-    not all(map(importlib.util.find_spec, ["torch", "timm", "transformers"])),
-    reason="needs the networks extra",
+torch, timm, transformers = (
+    pytest.importorskip(name, reason="needs the networks extra")
+    for name in ("torch", "timm", "transformers")
 )
+tiny = pytest.importorskip("tests.models.tiny_networks")
+
+RESNET = "timm/resnet18.a1_in1k"
+COLOURS = {"red": 0, "green": 1, "blue": 2}
+PLAIN = {"size": 16, "mean": [0.5] * 3, "std": [0.5] * 3}
 
 
-@needs_extra
-def test_a_timm_network_is_an_observer(tmp_path):
-    name = "timm/resnet18.a1_in1k"
-    table = observers.choices(name, tinted_set(tmp_path, per_class=4, strength=70), Folds(4))
-    assert set(table["observer"]) == {name}
-    assert table["truth"].eq(table["response"]).mean() > 0.8
-    strip = np.zeros((1, 5000), np.uint8)
-    assert models.get(name).transform([strip]).shape == (1, 512)
+@pytest.fixture(scope="module")
+def vit(tmp_path_factory):
+    return tiny.classifier(tmp_path_factory.mktemp("vit") / "run@3")
 
 
-@needs_extra
-def test_a_hub_network_gives_the_librarys_own_features():
-    import transformers
+@pytest.fixture(scope="module")
+def tinted(tmp_path_factory):
+    return tinted_set(tmp_path_factory.mktemp("tinted"), per_class=4, strength=70)
 
-    name, pixels = "facebook/dinov2-small", blotches(0)
-    inputs = transformers.AutoImageProcessor.from_pretrained(name)(
-        Image.fromarray(pixels), return_tensors="pt"
+
+def whole(name, pixels):
+    """The library's own input, for a picture that has the right size."""
+    processor = transformers.AutoImageProcessor.from_pretrained(name)
+    return processor(pixels, do_resize=False, do_center_crop=False, return_tensors="pt")
+
+
+def close(found, expected):
+    np.testing.assert_allclose(found, expected.detach().numpy(), atol=2e-4, rtol=1e-4)
+
+
+def test_a_timm_network_gives_the_librarys_own_layers_and_logits():
+    pixels = blotches(0, side=224)
+    module = timm.create_model(f"hf-hub:{RESNET}", pretrained=True).eval()
+    config = timm.data.resolve_model_data_config(module)
+    scaled = (pixels / 255 - config["mean"]) / config["std"]
+    batch = torch.tensor(scaled, dtype=torch.float32).permute(2, 0, 1)[None]
+    last, maps = module.forward_intermediates(batch)
+
+    stages = seealike.features(f"{RESNET}@layers", [pixels])
+    assert list(stages.columns.unique("layer")) == ["act1", "layer1", "layer2", "layer3", "layer4"]
+    for layer, expected in zip(stages.columns.unique("layer"), maps, strict=True):
+        close(stages[layer], expected.mean((2, 3)))
+    close(seealike.features(RESNET, [pixels]), last.mean((2, 3)))
+    close(seealike.features(f"{RESNET}@head", [pixels]), module.forward_head(last))
+    # Its batch norm is folded into it, and must not show.
+    close(seealike.features(f"{RESNET}@conv1", [pixels]), module.conv1(batch).mean((2, 3)))
+    own = timm.data.create_transform(**config)(Image.fromarray(pixels))[None]
+    close(seealike.features(f"{RESNET}@head", [pixels], resize="crop"), module(own))
+
+
+def test_the_16_classes_are_the_published_ones(data):
+    published = json.loads((data / "model-vs-human/imagenet16.json").read_text())
+    assert classes.head_outputs("net", list(published), [], 1000, None) == published
+
+
+def test_a_class_scores_the_mean_of_its_probabilities_not_their_sum():
+    network = Network("a@head", module=tiny.convolutions(), head_classes={"a": "0-1", "b": 2})
+    scores = network.scorer(["a", "b"]).scores(np.log([[0.5, 0.1, 0.4]]) + 7)
+    np.testing.assert_allclose(np.exp(scores), [[0.3, 0.4]])
+
+
+@pytest.mark.parametrize("resize", [None, "pad", "crop"])
+def test_a_network_sees_the_edges_of_a_picture_unless_told_to_crop(vit, resize):
+    wide = np.hstack([blotches(n) for n in range(3)])
+    marked = wide.copy()
+    marked[:, :20] = 0
+    one, other, _ = models.get(vit, resize=resize).transform(
+        [wide, marked, np.zeros((1, 5000), "B")]
     )
-    expected = transformers.AutoModel.from_pretrained(name)(**inputs).pooler_output.detach()
-    np.testing.assert_allclose(models.get(name).transform([pixels]), expected.numpy(), atol=1e-3)
+    assert np.allclose(one, other, atol=1e-5) == (resize == "crop")
 
 
-@needs_extra
-def test_a_classifiers_checkpoint_gets_no_random_pooler(tmp_path):
-    import transformers
-
-    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "image_size": 32}
-    transformers.ViTForImageClassification(transformers.ViTConfig(**sizes)).save_pretrained(
-        tmp_path
+def test_a_picture_of_the_right_size_goes_in_untouched(vit):
+    pixels = blotches(0, side=32)
+    module = transformers.AutoModelForImageClassification.from_pretrained(vit)
+    output = module(**whole(vit, pixels), output_hidden_states=True)
+    close(models.get(f"{vit}@head").transform([pixels]), output.logits)
+    close(
+        module.classifier(torch.tensor(models.get(vit).transform([pixels]))).detach(), output.logits
     )
-    transformers.ViTImageProcessor(size={"height": 32, "width": 32}).save_pretrained(tmp_path)
-    one, other = (models.get(name) for name in (str(tmp_path), f"hf:{tmp_path}"))
-    np.testing.assert_array_equal(one.transform([blotches(0)]), other.transform([blotches(0)]))
-    assert one.identity() == other.identity()
+    stages = seealike.features(f"hf:{vit}@layers", [pixels])
+    for layer, expected in zip(stages.columns.unique("layer"), output.hidden_states, strict=True):
+        close(stages[layer], expected.mean(1))
 
 
-@needs_extra
+def test_a_masked_autoencoder_sees_every_patch(tmp_path):
+    name, pixels = tiny.masked_autoencoder(tmp_path), blotches(0, side=32)
+    expected = transformers.AutoModel.from_pretrained(name, mask_ratio=0.0)(**whole(name, pixels))
+    close(models.get(name).transform([pixels]), expected.last_hidden_state.mean(1))
+
+
+def test_naflex_takes_pictures_of_several_shapes(tmp_path):
+    name, pictures = tiny.naflex(tmp_path), [blotches(0), blotches(1)[:30], blotches(2)[:, :10]]
+    inputs = transformers.AutoImageProcessor.from_pretrained(name)(pictures, return_tensors="pt")
+    expected = transformers.AutoModel.from_pretrained(name).get_image_features(**inputs)
+    for part in ("", "@text"):
+        close(models.get(name + part).transform(pictures), expected.pooler_output)
+
+
+@pytest.mark.parametrize("fault", ["noise", "batch"])
+def test_a_network_whose_output_varies_is_refused(fault):
+    module = tiny.convolutions()
+    if fault == "noise":
+        module.register_forward_hook(lambda _, inputs, out: out + torch.rand_like(out))
+    else:
+        module.insert(0, torch.nn.BatchNorm2d(3, track_running_stats=False))
+    with pytest.raises(InputError, match="varies"):
+        seealike.features(module, [blotches(0)])
+
+
+def test_a_convolution_with_a_second_reader_is_not_folded():
+    class Shortcut(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.convolution, self.norm, _ = tiny.convolutions()[0]
+
+        def forward(self, pixels):
+            maps = self.convolution(pixels)
+            return (maps + self.norm(maps)).mean((2, 3))
+
+    module, pixels = Shortcut().eval(), blotches(0, side=16)
+    batch = torch.tensor(pixels / 127.5 - 1, dtype=torch.float32).permute(2, 0, 1)[None]
+    close(Network("mine", module=module, **PLAIN).transform([pixels]), module(batch))
+
+
+def test_settings_are_part_of_the_cache_key(tmp_path, tinted):
+    gelu = seealike.features(tiny.classifier(tmp_path), tinted)
+    relu = seealike.features(tiny.classifier(tmp_path, hidden_act="relu"), tinted)
+    cropped = seealike.features(str(tmp_path), tinted, resize="crop")
+    assert not np.allclose(gelu, relu, atol=1e-3) and not np.allclose(relu, cropped, atol=1e-3)
+
+
+def test_a_users_module_and_torch_are_left_as_they_were(tinted):
+    module, threads = tiny.convolutions(), torch.get_num_threads()
+    torch.set_num_threads(3)
+    generator = torch.get_rng_state()
+    before = seealike.features(module, tinted)
+    assert torch.get_num_threads() == 3 and torch.get_rng_state().equal(generator)
+    torch.set_num_threads(threads)
+    assert module.training and module[0][0].weight.requires_grad
+    module[0][1].running_mean += 1
+    assert not np.allclose(before, seealike.features(module, tinted))
+
+
+def test_all_layers_and_the_head_take_one_pass(tinted):
+    module, seen = tiny.convolutions(), []
+    module.register_forward_pre_hook(lambda _, inputs: seen.append(len(inputs[0])))
+    teams = observers.resolve({"mine@layers": module, "mine@head": module}, head_classes=COLOURS)
+    teams["mine@0"][0].transform([blotches(0)])  # Loading tries the network out.
+    seen.clear()
+    table = observers.choices(teams, tinted, Folds(2))
+    assert list(table["observer"].unique()) == ["mine@0", "mine@1", "mine@2", "mine@head"]
+    assert sum(seen) == 12 and table["truth"].eq(table["response"]).all()
+
+
+def test_a_loaded_network_can_go_to_a_worker(vit):
+    for network in (models.get(f"{vit}@head"), Network("mine@1", module=tiny.convolutions())):
+        expected = network.transform([blotches(0)])
+        sent = pickle.loads(pickle.dumps(network))
+        np.testing.assert_array_equal(sent.transform([blotches(0)]), expected)
+
+
+def test_zero_shot_scores_are_the_librarys(tmp_path):
+    name, pictures = tiny.clip(tmp_path / "clip"), [blotches(n, side=32) for n in range(3)]
+    texts = ["a teddy bear.", "a moth.", "a big moth."]
+    tokens = transformers.AutoTokenizer.from_pretrained(name)(
+        texts, padding=True, return_tensors="pt"
+    )
+    output = transformers.AutoModel.from_pretrained(name)(**tokens, **whole(name, pictures))
+    means = torch.stack([output.text_embeds[0], output.text_embeds[1:].mean(0)])
+    network = models.get(f"{name}@text", prompts=["a {}.", "moth=a moth.", "Moth=a big moth."])
+    scores = network.scorer(["teddy_bear", "moth"]).scores(network.transform(pictures))
+    close(scores, output.image_embeds @ torch.nn.functional.normalize(means).T)
+
+
+@pytest.mark.parametrize("prompts", ["a photo", {"caat": "a cat"}, ["caat=a cat"]])
+def test_prompts_that_cannot_be_meant_are_refused(prompts):
+    with pytest.raises(InputError, match=r"same for every class|names caat"):
+        classes.prompts_of(["cat", "dog"], prompts)
+
+
+def test_a_sheet_names_outputs_by_number_word_or_wordnet_id(tmp_path):
+    sheet = tmp_path / "classes.csv"
+    sheet.write_text("Ours\n\nLabel;Class\nTeddy Bear;toy\n321-323;Moth\n\nn01440764;moth\n7;toy\n")
+    found = classes.head_outputs("net", ["Toy", "moth", "Oven"], [], 1000, sheet)
+    assert found == {"Toy": [7, 850], "moth": [0, 321, 322, 323], "Oven": [766]}
+    assert classes.head_outputs("net", ["oven"], ["background", "tench"], 1001, None) == {
+        "oven": [767]
+    }
+
+
+@pytest.mark.parametrize(
+    ("count", "given", "message"),
+    [
+        (1000, None, "Which outputs of net mean kite"),
+        (21841, {"kite": 1}, "Which outputs of net mean cat"),
+        (1000, {"kite": "crane"}, "outputs 134, 517"),
+        (1000, {"kite": "parachut"}, "Did you mean 'parachute'"),
+        (1000, {"kite": 1000}, "0 to 999"),
+        (1000, {"kite": []}, "Which outputs of net mean kite"),
+        (1000, "absent.csv", "no sheet"),
+    ],
+)
+def test_a_heads_classes_are_never_guessed(count, given, message):
+    with pytest.raises(InputError, match=message):
+        classes.head_outputs("net", ["cat", "kite"], [], count, given)
+
+
+def people_for(images):
+    rng, seen = np.random.default_rng(0), observers.image_table(images)[["stimulus", "truth"]]
+    table = pd.concat(seen.assign(observer=f"p{n}", kind="simulated") for n in range(4))
+    return table.assign(response=table["truth"].mask(rng.random(len(table)) < 0.3, "red"))
+
+
+def test_own_answers_need_no_training_and_are_ranked_together(tmp_path, vit):
+    images = tinted_set(tmp_path, per_class=1, strength=70)  # Too few to train on.
+    networks = {
+        "vit": f"{vit}@head",
+        "mine": Network("a@head", module=tiny.convolutions(), **PLAIN),
+    }
+    report = seealike.compare(
+        people_for(images), images=images, models=networks, head_classes=COLOURS
+    )
+    rows = report.tables["model_choices"]
+    assert set(rows["training"]) == {observers.UNTRAINED}
+    assert rows.query("observer == 'mine'").eval("truth == response").all()
+    assert "learned nothing" in str(report.methods) and "support vector" not in str(report.methods)
+
+
+def test_own_answers_are_ranked_apart_from_readouts(tinted, vit):
+    both = [f"{vit}@head", {"vit": f"{vit}@layers"}]
+    report = seealike.compare(people_for(tinted), images=tinted, models=both, folds=2)
+    assert sorted(report.tables["verdict"]["cohort"].value_counts()) == [1, 4]
+    assert f"Except for {vit}@head, the models' features" in report.methods.sections["Models"][1]
+    assert list(report.tables["layers"]["network"]) == ["vit"] * 4
+
+
+def test_a_head_ranks_objects_with_no_examples(tmp_path):
+    redness = pd.Series(np.linspace(0, 1, 20), [f"{n}.png" for n in range(20)])
+    for name, value in redness.items():
+        Image.new("RGB", (16, 16), (int(255 * value), 90, 90)).save(tmp_path / name)
+    table, _ = simulate(np.random.default_rng(0), 5, 4, 4, noise=0, likeness=redness)
+    network = Network("mine@head", module=tiny.convolutions(), head_classes={"bear": 0}, **PLAIN)
+    report = seealike.compare(table, images=tmp_path, models=network)
+    assert report.results.get("mine@head", "kendall_tau").value == pytest.approx(1)
+    assert set(report.tables["model_rankings"]["training"]) == {observers.UNTRAINED}
+    assert "learned to tell" not in str(report.methods)
+
+
+def test_the_commands_list_and_save_layers(run, vit, tinted, tmp_path):
+    listed = run("models", RESNET)
+    assert "layer4.1.conv2" in listed and "act1, layer1" in listed
+    assert "@head" in listed and "@text" not in listed
+    run("features", tinted, "--model", f"{vit}@layers", "--out", tmp_path / "f.npz")
+    with np.load(tmp_path / "f.npz") as saved:
+        assert saved["features"].shape == (12, 64) and len(set(saved["layers"])) == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        (f"{RESNET}@layer5", "no layer 'layer5'. Did you mean"),
+        (f"{RESNET}@text", "no text side"),
+        (f"{RESNET}@head+gist", "cannot be part of a sum"),
+        ("resnet50@head", "follows a network"),
+    ],
+)
+def test_a_wrong_name_is_a_plain_error(name, message):
+    with pytest.raises(InputError, match=message):
+        seealike.features(name, [blotches(0)])
+
+
+def test_a_checkpoint_without_a_head_gets_no_random_one(tmp_path):
+    with pytest.raises(InputError, match="has no classifier"):
+        models.get(f"{tiny.masked_autoencoder(tmp_path)}@head").transform([blotches(0)])
+
+
 def test_what_is_no_network_is_a_plain_error(tmp_path):
     with pytest.raises(InputError, match="cannot be loaded as an image model"):
         models.get(str(tmp_path)).transform([blotches(0)])

@@ -1,10 +1,14 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from sklearn.svm import SVC
 
 from seealike.models import kernels
-from seealike.models.classify import svm
-from seealike.models.classify.readout import combination_weights
+from seealike.models.classify import linear, svm
+from seealike.models.classify.folds import Fit
+from seealike.models.classify.grams import Gram
+from seealike.models.classify.readout import classify, combination_weights
 
 
 def problem(sizes, seed=0, apart=0.5):
@@ -67,3 +71,29 @@ def test_identical_images_give_finite_decisions():
 def test_combination_weights_go_by_the_fourth_power():
     assert combination_weights([0.4, 0.8]) == pytest.approx([1 / 17, 16 / 17])
     assert combination_weights([np.nan, np.nan]) == pytest.approx([0.5, 0.5])
+
+
+@pytest.mark.parametrize("sizes", [(400, 400), (700, 60), (300, 110, 500, 1)])
+@pytest.mark.parametrize("C", [0.002, 0.05, 0.5])
+def test_without_a_gram_matrix_the_machines_are_the_same(sizes, C):
+    points, classes = problem(sizes)
+    points, groups = (points + 3).astype(np.float32), np.arange(len(classes))
+    gram = kernels.linear(points)
+    expected = svm.fit(gram, classes, groups, C).decide(gram)
+    found = linear.fit(points.copy(), classes, groups, C).decide(points)
+    assert np.abs(found - expected).mean() < 0.03 * expected.std()
+    assert (found.argmax(axis=1) == expected.argmax(axis=1)).mean() > 0.98
+
+
+def test_a_large_linear_readout_holds_no_gram_matrix():
+    points, classes = problem((2000, 2000, 2000), apart=1)
+    rows = np.arange(len(classes))
+    fit = Fit(rows[::2], classes[::2], rows[::2], rows[1::2])
+    features = [(Gram(points.astype(np.float32), rows, "linear", standardise=True), 1.0)]
+    classify(features, fit)  # Compiles.
+    tracemalloc.start()
+    answers = classify(features, fit)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * len(fit.train) ** 2 / 10
+    assert (answers.classes == classes[1::2]).mean() > 0.98

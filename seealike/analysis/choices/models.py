@@ -1,14 +1,18 @@
 """Models as observers of choices: each is shown the very pictures that people saw."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from seealike.analysis import observers
 from seealike.analysis.appending import note_models, refuse_taken
 from seealike.analysis.choices import pictures
 from seealike.analysis.findings import Findings
+from seealike.analysis.networks import note_layers, note_own_answers, resolved
 from seealike.analysis.protocols import Folds, Halves, Protocol, Whole
+from seealike.analysis.report.wording import joined
 from seealike.errors import InputError, first_few, option, plural
 from seealike.models.classify.svm import INNER_FOLDS
 from seealike.stimuli.sets import read_image_set
@@ -25,7 +29,7 @@ def answers(
     """The models' rows of a choices table. No model answers a picture that it learned from."""
     if options.images is None:
         raise InputError(f"To run models, give the folder of images with {option('images')}.")
-    models = observers.resolve(models, options.seed, images=options.images)
+    models = resolved(models, options, options.images)
     refuse_taken(table, models)
     people, viewing = table[table["kind"].ne("model")], options.viewing
     classes = {name.casefold(): name for name in people["truth"].unique()}
@@ -51,6 +55,53 @@ def answers(
             f"{plural(len(absent), 'image')} that people saw had no file: {first_few(absent)}."
         )
 
+    trained, untrained = observers.by_training(models)
+    protocol: Protocol
+    training, protocol, way = pd.DataFrame({"truth": list(classes.values())}), Whole(), ""
+    if trained:
+        training, protocol, way = _training(images, tests, classes, options)
+    experiment = observers.Experiment(
+        models,
+        training,
+        protocol,
+        tests=tests,
+        seed=options.seed,
+        C=options.C,
+        vocabulary=options.vocabulary,
+    )
+    note_models(models, findings)
+    note_layers(models, findings)
+    shown = "the pictures and in the conditions that participants saw"
+    if trained:
+        prepared = f", after the step '{viewing.prepare}'" if viewing.prepare else ""
+        how = f"They were trained {way} ({plural(len(training), 'image')}{prepared})"
+        text = f"{readout(options.C, list(untrained))} {how}, and tested on {shown}."
+        findings.methods.append(("Models", text))
+        findings.settings["protocol"] = str(protocol)
+        findings.inputs["train"] = options.train
+    use = f"answered with the highest-scoring of the {len(classes)} classes, on {shown}"
+    note_own_answers(experiment.scorers, use, findings)
+    findings.notes += experiment.plan.notes
+    rows = experiment.choices()[COLUMNS]
+    ways = np.where(rows["observer"].isin(untrained), observers.UNTRAINED, way)
+    return rows.assign(weight=1.0, flags="", training=ways)
+
+
+def readout(C: float | None, untrained: Sequence[str] = ()) -> str:
+    """For a methods section: how features became answers, for all models but the `untrained`."""
+    chosen = f"was chosen by {INNER_FOLDS}-fold cross-validation within each training set"
+    opening = f"Except for {joined(untrained, len(untrained))}, the" if untrained else "The"
+    return (
+        f"{opening} models' features went to one-against-all support vector machines, whose C "
+        f"{chosen if C is None else f'was {C:g}'}. No classifier, scaling or vocabulary was fitted "
+        "on an image that it answered, or on a copy of one."
+    )
+
+
+def _training(
+    images: pd.DataFrame, tests: pd.DataFrame, classes: dict[str, str], options: "Options"
+) -> tuple[pd.DataFrame, Protocol, str]:
+    """The training images, the protocol, and both in words."""
     protocol: Protocol
     if options.train is None:
         seen = tests.drop_duplicates("source").set_index("source")
@@ -64,38 +115,8 @@ def answers(
         way = f"on the other pictures in {options.train.name}"
     training = training.dropna(subset="truth")
     _require_classes(training, classes, "the training images")
-    training = training.assign(group="", condition="", transform=viewing.transform())
-
-    note_models(models, findings)
-    prepared = f", after the step '{viewing.prepare}'" if viewing.prepare else ""
-    trained = (
-        f"They were trained {way} ({plural(len(training), 'image')}{prepared}), and tested on the "
-        "pictures and in the conditions that participants saw."
-    )
-    findings.methods.append(("Models", f"{readout(options.C)} {trained}"))
-    findings.settings["protocol"] = str(protocol)
-    findings.inputs["train"] = options.train
-    experiment = observers.Experiment(
-        models,
-        training,
-        protocol,
-        tests=tests,
-        seed=options.seed,
-        C=options.C,
-        vocabulary=options.vocabulary,
-    )
-    findings.notes += experiment.plan.notes
-    return experiment.choices()[COLUMNS].assign(weight=1.0, flags="", training=way)
-
-
-def readout(C: float | None) -> str:
-    """For a methods section: how features became answers."""
-    chosen = f"was chosen by {INNER_FOLDS}-fold cross-validation within each training set"
-    return (
-        "The models' features went to one-against-all support vector machines, whose C "
-        f"{chosen if C is None else f'was {C:g}'}. No classifier, scaling or vocabulary was fitted "
-        "on an image that it answered, or on a copy of one."
-    )
+    transform = options.viewing.transform()
+    return training.assign(group="", condition="", transform=transform), protocol, way
 
 
 def _in_classes(images: pd.DataFrame, classes: dict[str, str]) -> pd.DataFrame:

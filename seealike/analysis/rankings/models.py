@@ -9,11 +9,13 @@ import pandas as pd
 from seealike.analysis import observers
 from seealike.analysis.appending import note_models, refuse_taken
 from seealike.analysis.findings import Findings
+from seealike.analysis.networks import note_layers, note_own_answers, resolved
 from seealike.analysis.rankings.boosted import boost
 from seealike.analysis.rankings.detectors import Trained
 from seealike.analysis.rankings.raters import Raters
 from seealike.errors import InputError, first_few, option, plural
 from seealike.models import boosting
+from seealike.models.descriptors.base import Descriptor
 from seealike.models.features import cache
 from seealike.stimuli.sets import list_pictures
 
@@ -30,22 +32,57 @@ def train(
     typed, in_table = {m for m in models if isinstance(m, str)}, set(table["observer"].unique())
     boosted = [n for n in boosting.VARIANTS if n in typed or ("all" in typed and n not in in_table)]
     rest = [model for model in models if not (isinstance(model, str) and model in boosted)]
-    others = observers.resolve(rest, options.seed, images=raters.folder) if rest else {}
+    others = resolved(rest, options, raters.folder) if rest else {}
     refuse_taken(table, [*boosted, *others])
-    examples, negatives = _training_pictures(raters, options, bool(boosted), findings)
+    if raters.folder is None:
+        raise InputError(f"To run models, give the ranked objects' folder with {option('images')}.")
     note_models([*boosted, others], findings)
+    note_layers(others, findings)
+    learners, untrained = observers.by_training(others)
+    trained = Trained()
+    if untrained:
+        _score_by_name(untrained, raters, trained, findings)
+    if boosted or learners:
+        _learn(boosted, learners, raters, options, trained, findings)
+    return trained
+
+
+def _score_by_name(
+    networks: dict[str, Descriptor], raters: Raters, trained: Trained, findings: Findings
+) -> None:
+    """A network's own score for the target as a class, on the pictures as people saw them."""
+    paths = [raters.pictures[name] for name in raters.objects["stimulus"]]
+    scores, scorers = observers.own_scores(networks, list(raters.targets), paths)
+    for name, table in scores.items():
+        own = table.columns.get_indexer(pd.Index(raters.objects["target"]))
+        trained.scores[name] = table.to_numpy(float)[np.arange(len(own)), own]
+        trained.training[name] = observers.UNTRAINED
+    use = "ranked each trial by the score of the target as a class, with ties broken at random"
+    note_own_answers(scorers, use, findings)
+
+
+def _learn(
+    boosted: list[str],
+    others: dict[str, list[Descriptor]],
+    raters: Raters,
+    options: "Options",
+    trained: Trained,
+    findings: Findings,
+) -> None:
+    examples, negatives = _training_pictures(raters, options, bool(boosted), findings)
+    each = "Each other model" if trained.training else "Each model"
     counts = ", ".join(f"{len(own):,} of {target}" for target, own in examples.items())
     findings.methods.append(
         (
             "Models",
-            f"Each model learned to tell examples of a target ({counts}) from {len(negatives):,} "
+            f"{each} learned to tell examples of a target ({counts}) from {len(negatives):,} "
             "other objects, none of which was a ranked object or a copy of one. It then ranked "
             "each trial by its decision value, with ties broken at random."
             + (" Features went to a support vector machine." if others else ""),
         )
     )
 
-    trained = Trained(examples=examples)
+    trained.examples = examples
     if boosted:
         boost(boosted, raters, negatives, options.seed, trained)
     for target in raters.targets if others else ():
@@ -61,15 +98,13 @@ def train(
         )
         for name in values:
             trained.scores.setdefault(str(name), np.zeros(len(own)))[own] = values[name]
-    return trained
 
 
 def _training_pictures(
     raters: Raters, options: "Options", will_boost: bool, findings: Findings
 ) -> tuple[dict[str, list[Path]], list[Path]]:
     """Each target's examples, and the negatives. None is a ranked object or a copy of one."""
-    if raters.folder is None:
-        raise InputError(f"To run models, give the ranked objects' folder with {option('images')}.")
+    assert raters.folder is not None
     given = {t: (options.targets or {}).get(t, raters.folder / t) for t in raters.targets}
     if lacking := [t for t, own in given.items() if isinstance(own, Path) and not own.exists()]:
         raise InputError(

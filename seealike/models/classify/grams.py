@@ -33,7 +33,7 @@ class Gram:
         standardise: bool = False,
         pool: Indices | None = None,
     ) -> None:
-        self._kernel, self._standardise, self._rows = kernel, standardise, rows
+        self.kernel, self._standardise, self._rows = kernel, standardise, rows
         self._pool = None if standardise else pool
         self._values = features
         if self._pool is not None:
@@ -48,7 +48,7 @@ class Gram:
     def training(self, train: Indices) -> tuple[Floats, float | None]:
         """The kernel among the training images, and its width if it has one."""
         matrix = self.against(train, None)(train)
-        width = kernels.mean_of(matrix) if self._kernel in ("exp_chi2", "rbf") else None
+        width = kernels.mean_of(matrix) if self.kernel in ("exp_chi2", "rbf") else None
         return matrix if width is None else kernels.decay(matrix, width), width
 
     def against(self, train: Indices, width: float | None) -> Callable[[Indices], Floats]:
@@ -61,20 +61,30 @@ class Gram:
         return lambda images: _gather(self._values, np.searchsorted(self._rows, images), columns)
 
     def _computed(self, train: Indices) -> Callable[[Indices], Floats]:
+        known, features_of = self.features(train)
+
+        def pairs(images: Indices) -> Floats:
+            if images is train:
+                return _PAIRWISE[self.kernel](known)
+            return _PAIRWISE[self.kernel](features_of(images), known)
+
+        return pairs
+
+    def features(self, train: Indices) -> tuple[Floats, Callable[[Indices], Floats]]:
+        """A copy of the training images' features, and a function that scales others' alike."""
+        assert self._pool is None, "Only the pairs were kept."
         known = self._values[np.searchsorted(self._rows, train)]
         if self._standardise:
             centre, scale = _standardise(known)
 
-        def pairs(images: Indices) -> Floats:
-            if images is train:
-                return _PAIRWISE[self._kernel](known)
+        def features_of(images: Indices) -> Floats:
             asked = self._values[np.searchsorted(self._rows, images)]
             if self._standardise:
                 asked -= centre
                 asked *= scale
-            return _PAIRWISE[self._kernel](asked, known)
+            return asked
 
-        return pairs
+        return known, features_of
 
 
 def _standardise(features: Floats) -> tuple[Floats, Floats]:

@@ -1,13 +1,13 @@
 """From features to answers: an SVM on one model's kernel, or on a weighted sum of several."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from seealike import work
 from seealike.models._numeric.arrays import Floats, Indices
-from seealike.models.classify import svm
+from seealike.models.classify import linear, svm
 from seealike.models.classify.folds import Fit
 from seealike.models.classify.grams import Gram
 from seealike.models.descriptors.base import Descriptor, LearnedDescriptor
@@ -16,8 +16,12 @@ from seealike.models.features.extraction import Extraction, Source, View
 
 _KERNEL_SECONDS, _SVM_SECONDS = 1.5e-11, 4e-9
 """For each pair of images: with each feature, and with each class."""
+_LINEAR_SECONDS = 1.5e-8
+"""For each image, feature and class."""
 _TEST_BLOCK = 2048
 _MOST_PAIRS_KEPT = 2**29
+_MOST_FOR_A_GRAM = 1000
+"""With more training images, a linear readout works on the features themselves."""
 _LARGE_TRAINING_SET = 4096
 """Beyond this, the cores share one fit instead of each holding a Gram matrix of its own."""
 
@@ -35,6 +39,10 @@ def classify(
 ) -> Answers:
     """Train and test on the members' kernels. Of several, each is scaled to unit variance and
     multiplied by its weight."""
+    if len(weighted) == 1 and _needs_no_gram(weighted[0][0].kernel, fit):
+        known, features_of = weighted[0][0].features(fit.train)
+        machines = linear.fit(known, fit.classes, fit.groups, C, seed)
+        return _answers(machines, [(features_of, machines.weights)], fit.test)
     terms: list[tuple[Gram, float | None, np.float32]] = []
     total = np.empty((0, 0), np.float32)
     for gram, weight in weighted:
@@ -47,11 +55,22 @@ def classify(
     machines = svm.fit(total, fit.classes, fit.groups, C, seed)
     del total
 
-    decisions = np.tile(machines.biases, (len(fit.test), 1))
-    for gram, width, factor in terms:
-        against_training, weights = gram.against(fit.train, width), factor * machines.weights
-        for block in (slice(i, i + _TEST_BLOCK) for i in range(0, len(fit.test), _TEST_BLOCK)):
-            decisions[block] += against_training(fit.test[block]) @ weights
+    kernels = (
+        (gram.against(fit.train, width), factor * machines.weights) for gram, width, factor in terms
+    )
+    return _answers(machines, kernels, fit.test)
+
+
+def _answers(
+    machines: svm.Machines,
+    terms: Iterable[tuple[Callable[[Indices], Floats], Floats]],
+    test: Indices,
+) -> Answers:
+    """Each term has a function from images to the values that its weights apply to."""
+    decisions = np.tile(machines.biases, (len(test), 1))
+    for values_of, weights in terms:
+        for block in (slice(i, i + _TEST_BLOCK) for i in range(0, len(test), _TEST_BLOCK)):
+            decisions[block] += values_of(test[block]) @ weights
     best = decisions.argmax(axis=1)
     return Answers(best, decisions[:, -1].copy(), machines.cost, machines.inner_accuracy)
 
@@ -73,7 +92,9 @@ class Readout:
         fits: Sequence[Fit],
         C: float | None = None,
         seed: int = 0,
+        alongside: Sequence[Source] = (),
     ) -> None:
+        """`alongside` are further features, to be extracted in the same pass."""
         self.observers, self.fits, self._C, self._seed = observers, fits, C, seed
         self._sources: dict[tuple[Descriptor, int], Source] = {}
         self._served: dict[Source, Sequence[Fit]] = {}
@@ -85,7 +106,7 @@ class Readout:
                     source = Source(model, rows, samples[numbers[0]])
                     self._served[source] = served
                     self._sources |= {(model, number): source for number in numbers}
-        self.extraction = Extraction(views, list(self._served))
+        self.extraction = Extraction(views, [*self._served, *alongside])
         keys = np.array(self.extraction.keys, "S32")
         self._fit_keys = [
             cache.key(C, seed, keys[f.train], keys[f.test], f.classes, _renumbered(f.groups))
@@ -114,6 +135,10 @@ class Readout:
         done, seconds = cache.present(keys), 0.0
         for members, fit in (task for key, task in keys.items() if key not in done):
             pairs = len(fit.train) * (len(fit.train) + len(fit.test))
+            if len(members) == 1 and _needs_no_gram(members[0].kernel, fit):
+                values = len(fit.train) * getattr(members[0], "dimension", 1000)
+                seconds += _LINEAR_SECONDS * values * (fit.classes.max() + 1)
+                continue
             for model in members:
                 reuse = 1 if model.standardise else len(self.fits) ** 0.5
                 seconds += _KERNEL_SECONDS * pairs * getattr(model, "dimension", 1000) / reuse
@@ -137,7 +162,7 @@ class Readout:
                 classes, scores, numbers = saved[key]
                 self._answers[task] = Answers(classes, scores, *numbers.tolist())
         tasks = [task for task in keys if task not in self._answers]
-        large = max(len(fit.train) for fit in self.fits) > _LARGE_TRAINING_SET
+        large = max((len(fit.train) for fit in self.fits), default=0) > _LARGE_TRAINING_SET
         in_turn = (large or len(tasks) < work.cores()) and not work.on_cluster()
         jobs = self._jobs(tasks)
         results = map(_classify, jobs) if in_turn else work.spread(_classify, jobs)
@@ -169,7 +194,8 @@ class Readout:
         at_once = len(pool) * (len(source.rows) - len(pool) / 2)
         fit_by_fit = sum(len(fit.train) * (len(fit.test) + len(fit.train) / 2) for fit in fits)
         fits_in_memory = len(pool) * len(source.rows) * sharing <= _MOST_PAIRS_KEPT
-        shared = pool if at_once <= fit_by_fit and fits_in_memory else None
+        needed = not any(_needs_no_gram(model.kernel, fit) for fit in fits)
+        shared = pool if needed and at_once <= fit_by_fit and fits_in_memory else None
         features = self.extraction.features(source)
         return Gram(features, source.rows, model.kernel, model.standardise, shared)
 
@@ -187,6 +213,10 @@ _Job = tuple[Sequence[tuple[Gram, float]], Fit, float | None, int]
 
 def _classify(job: _Job) -> Answers:
     return classify(*job)
+
+
+def _needs_no_gram(kernel: str, fit: Fit) -> bool:
+    return kernel == "linear" and len(fit.train) > _MOST_FOR_A_GRAM
 
 
 def _renumbered(groups: Indices) -> Indices:

@@ -5,7 +5,8 @@ sequential minimal optimisation with second-order selection (Fan, Chen & Lin 200
 it works on the Gram matrix in place and starts each value of C from the last one's solution.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,10 +26,15 @@ _USUAL_COST = 2
 _TOLERANCE, _ROUGH_TOLERANCE = 1e-3, 5e-2
 _BARRED = np.float32(1e30)
 
+Solution = tuple[NDArray[Any], float, Floats]
+"""The weights and bias at the last cost, and every image's decision value at each cost."""
+Solver = Callable[[NDArray[np.bool_], NDArray[np.bool_], NDArray[np.float64], bool], Solution]
+"""Takes which images are positive, which are used, rising costs, and whether rough will do."""
+
 
 class Machines(NamedTuple):
     weights: Floats
-    """Training images x classes."""
+    """Training images x classes, or features x classes."""
     biases: Floats
     cost: float
     inner_accuracy: float
@@ -51,15 +57,31 @@ def fit(
 ) -> Machines:
     """Train on classes numbered from 0. Without a `C`, cross-validation chooses one, keeping
     images of the same group together."""
-    costs = np.array(COSTS) / variance(gram) if C is None else np.array([C], float)
+    diagonal = gram.diagonal().copy()
+
+    def solve(
+        positive: NDArray[np.bool_],
+        used: NDArray[np.bool_],
+        costs: NDArray[np.float64],
+        rough: bool,
+    ) -> Solution:
+        tolerance = _ROUGH_TOLERANCE if rough else _TOLERANCE
+        return _solve(gram, diagonal, positive, used, costs, tolerance)
+
+    return one_against_all(solve, variance(gram), classes, groups, C, seed)
+
+
+def one_against_all(
+    solve: Solver, spread: float, classes: Indices, groups: Indices, C: float | None, seed: int
+) -> Machines:
+    """`spread` is the images' variance in the kernel's feature space."""
+    costs = np.array(COSTS) / spread if C is None else np.array([C], float)
     count = int(classes.max()) + 1
     # With two classes, one machine answers for both.
     machines = [1] if count == 2 else list(range(count))
-    diagonal = gram.diagonal().copy()
 
-    def train(job: tuple[int, NDArray[np.bool_], NDArray[np.float64], float]) -> _Solution:
-        label, used, tried, tolerance = job
-        return _solve(gram, diagonal, classes == label, used, tried, tolerance)
+    def train(job: tuple[int, NDArray[np.bool_], NDArray[np.float64], bool]) -> Solution:
+        return solve(classes == job[0], *job[1:])
 
     accuracies = np.full(len(costs), np.nan)
     pictures = np.bincount(classes[np.unique(groups, return_index=True)[1]], minlength=count)
@@ -68,7 +90,7 @@ def fit(
         answers = np.zeros((len(costs), len(classes)), np.intp)
         for held in (folds == fold for fold in range(INNER_FOLDS)):
             best = np.full((len(costs), held.sum()), 0 if count == 2 else -np.inf, np.float32)
-            jobs = ((label, ~held, costs, _ROUGH_TOLERANCE) for label in machines)
+            jobs = ((label, ~held, costs, True) for label in machines)
             winners = answers[:, held]
             for (_, _, decisions), label in zip(in_threads(train, jobs), machines, strict=True):
                 winners[decisions[:, held] > best] = label
@@ -79,16 +101,13 @@ def fit(
     nearness = -np.abs(np.arange(len(costs)) - _USUAL_COST)
     chosen = np.lexsort([nearness, np.nan_to_num(accuracies).round(9)])[-1]
     everyone = np.ones(len(classes), bool)
-    jobs = ((label, everyone, costs[chosen : chosen + 1], _TOLERANCE) for label in machines)
+    jobs = ((label, everyone, costs[chosen : chosen + 1], False) for label in machines)
     solutions = [solution[:2] for solution in in_threads(train, jobs)]
     weights = np.column_stack([weights for weights, _ in solutions]).astype(np.float32)
     biases = np.array([bias for _, bias in solutions], np.float32)
     if count == 2:
         weights, biases = np.hstack([-weights, weights]), np.hstack([-biases, biases])
     return Machines(weights, biases, float(costs[chosen]), float(accuracies[chosen]))
-
-
-_Solution = tuple[NDArray[np.float64], float, Floats]
 
 
 @compiled
@@ -99,7 +118,7 @@ def _solve(
     used: NDArray[np.bool_],
     costs: NDArray[np.float64],
     tolerance: float,
-) -> _Solution:
+) -> Solution:
     """The signed weights and bias at the last of the rising costs, and every image's decision
     value at each cost. Images that are not `used` keep a weight of zero."""
     size = len(gram)

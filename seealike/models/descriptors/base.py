@@ -3,7 +3,7 @@
 import os
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,17 @@ LEARNING_IMAGES = 200
 """Vocabularies and prototypes come from at most this many of the training images."""
 
 
+class Scorer(NamedTuple):
+    """How a model that needs no training answers among some classes."""
+
+    scores: Callable[[Floats], NDArray[Any]]
+    """From images x features to images x classes. The highest is the answer."""
+    method: str
+    """What a class's score is, as a phrase for a methods section."""
+    meanings: Mapping[str, Sequence[object]]
+    """What stands for each class, to go on record."""
+
+
 class Descriptor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A scikit-learn transformer from images to features. `seealike.models.get` makes one.
 
@@ -42,6 +53,8 @@ class Descriptor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     standardise = False
     """Whether a classifier should give each feature zero mean and unit variance first."""
     approximate = False
+    answers_itself = False
+    """Whether `scorer` turns the features into answers, so that no classifier is trained."""
     portable = True
     """Whether copies of the model may run in other processes of this machine."""
     version: object = None
@@ -58,6 +71,18 @@ class Descriptor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def run(self, inputs: Sequence[Any]) -> Iterable[Any]:
         """The features of a batch of prepared pictures."""
         return inputs
+
+    @classmethod
+    def run_together(cls, batches: Mapping[Self, Sequence[Any]]) -> dict[Self, Iterable[Any]]:
+        """`run` for several models of this class, which may share work."""
+        return {model: model.run(inputs) for model, inputs in batches.items()}
+
+    def scorer(self, classes: Sequence[str]) -> Scorer:
+        raise NotImplementedError
+
+    def stages(self) -> "dict[str, Descriptor]":
+        """The models that this one stands for, by layer. Empty if it is one model."""
+        return {}
 
     def identity(self) -> str | None:
         """A hash of what the features depend on, beside our code. None forbids caching them."""

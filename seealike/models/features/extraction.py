@@ -233,9 +233,12 @@ def _describe(job: _Job) -> list[Any]:
         for model, cached in models:
             batches[model].append((len(results), view, cached))
             results.append(model.prepare(picture))
+    outputs: dict[Descriptor, Iterable[Any]] = {}
+    for kind in dict.fromkeys(type(model) for model in batches):
+        alike = [model for model in batches if type(model) is kind]
+        outputs |= kind.run_together({m: [results[n] for n, _, _ in batches[m]] for m in alike})
     for model, batch in batches.items():
-        outputs = model.run([results[place] for place, _, _ in batch])
-        for (place, view, cached), output in zip(batch, outputs, strict=True):
+        for (place, view, cached), output in zip(batch, outputs[model], strict=True):
             vector = np.asarray(output, np.float32)
             if not np.isfinite(vector).all():
                 image = "an image" if isinstance(view.path, np.ndarray) else view.path

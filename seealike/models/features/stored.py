@@ -158,6 +158,8 @@ def save_features(features: pd.DataFrame, path: StrPath) -> None:
     arrays: dict[str, Any] = {"stimuli": np.array(list(index.get_level_values(0)), str)}
     if index.nlevels > 1:
         arrays["conditions"] = np.array(list(index.get_level_values(1)), str)
+    if "layer" in features.columns.names:
+        arrays["layers"] = np.array(list(features.columns.get_level_values("layer")), str)
     if vocabulary := features.attrs.get("vocabulary"):
         arrays["vocabularies"] = np.full(len(index), vocabulary)
     with Path(path).open("wb") as file:
