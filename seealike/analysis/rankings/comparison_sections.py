@@ -61,7 +61,13 @@ def _add_targets(report: Report, raters: Raters, scores: Scores, names: list[str
         [(report.label(name), *(f"{own[name]:.2f}" for own in taus.values())) for name in names],
         columns=["Observer", *taus],
     )
-    report.table("kendall_tau", rows, "The same, in numbers.", shown=shown, rows=len(names))
+    report.table(
+        "kendall_tau",
+        rows,
+        "Kendall's tau with people for each target, with 95% intervals.",
+        shown=shown,
+        rows=len(names),
+    )
 
 
 def _add_mean_ranks(report: Report, raters: Raters, names: list[str], featured: str) -> None:

@@ -233,7 +233,7 @@ class Headline:
             caption = (
                 f"{self.metric.title}, of models with each other. between_models.csv has intervals."
             )
-            side = min(style.WIDTH - 1, 2.2 + 0.33 * len(names))
+            side = min(style.WIDTH - 1, 1.8 + 0.3 * len(names))
             draw = partial(_draw_matrix, between, names, report.label, self.metric.title)
             report.plot("between_models", caption, draw, (side + 1, side - 0.2))
 

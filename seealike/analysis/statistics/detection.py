@@ -67,11 +67,12 @@ def summary(
 def roc(
     truth: ArrayLike, scores: ArrayLike, groups: ArrayLike | None = None, seed: int = 0
 ) -> pd.DataFrame:
-    """The curve's corners (`false_positive_rate, hit_rate`), with a 95% band (`low, high`)."""
+    """Points of the curve (`false_positive_rate, hit_rate`), with a 95% band (`low, high`)."""
     sample = _Pictures(truth, scores, groups)
     false_positives, hits = sample.curve()
     steps = np.diff([false_positives, hits])
     corner = np.r_[True, steps[0, 1:] * steps[1, :-1] != steps[1, 1:] * steps[0, :-1], True]
+    corner[np.unique(np.floor(100 * false_positives), return_index=True)[1]] = True  # For the band.
     false_positives, hits = false_positives[corner], hits[corner]
     drawn = np.array([np.interp(false_positives, *curve) for curve in sample.resampled(seed)])
     band = [

@@ -207,9 +207,7 @@ class Sample:
         values = np.array([statistic.value for statistic in statistics])
         gap, span = values[first] - values[second], scale.high - scale.low
         # Shares that differ on few stimuli may differ on more than was seen (Agresti & Min 2005).
-        step = np.array(
-            [span / max(s.units, 1) if scale.form == "wilson" else 0 for s in statistics]
-        )
+        step = np.array([1 / max(s.units, 1) if scale.form == "wilson" else 0 for s in statistics])
         errors = self._errors(statistics, first, second, np.maximum(step[first], step[second]) ** 2)
         half_width, p = errors.half_width(), errors.p_value(gap)
         half_width[half_width < 1e-7] = np.nan
