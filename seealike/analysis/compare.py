@@ -8,7 +8,7 @@ import pandas as pd
 from seealike.analysis.appending import with_models
 from seealike.analysis.pipeline import Analysis, is_one_person, people_of
 from seealike.analysis.reading import Tables
-from seealike.analysis.report import headline
+from seealike.analysis.report import depth, headline
 from seealike.analysis.report.document import Report
 from seealike.analysis.scoring import score
 from seealike.files import StrPath
@@ -33,7 +33,8 @@ def compare(
         A table's path, a DataFrame, or a list of them. `seealike.compare` also takes a study's
         folder or file, which supplies its own pictures, seed and title.
     models
-        Names (`"gist,hog_pyr"`), files of features (.npz, .npy), sheets of saved answers
+        Names (`"gist,timm:resnet50@head"`), torch modules,
+        files of features (.npz, .npy), sheets of saved answers
         (`stimulus, response` for choices; `stimulus, score` for rankings), functions from pixels
         to features, or a dictionary that names any of these or an array of features. For rankings
         with examples to learn from, the four boosted models by default.
@@ -107,6 +108,7 @@ def compare(
     report.section("What was analysed")
     for note in findings.notes:
         report.note(note)
+    depth.add(report, kind.metric.name, kind.metric.title)
     opening.add_tests(between)
     opening.add_methods()
     kind.comparison_sections(report, answers, scores)

@@ -12,8 +12,10 @@ from seealike.analysis.choices import contrasts, sections
 from seealike.analysis.choices.confusion import long_table
 from seealike.analysis.choices.models import readout
 from seealike.analysis.findings import Findings
+from seealike.analysis.networks import note_layers, note_own_answers
 from seealike.analysis.pipeline import opened
 from seealike.analysis.protocols import Folds, Protocol, Whole
+from seealike.analysis.report import depth
 from seealike.analysis.report.document import Report
 from seealike.analysis.report.methods import MODEL_INTERVALS
 from seealike.analysis.statistics import choices
@@ -38,6 +40,9 @@ def evaluate(
     C: float | None = None,
     vocabulary: Pictures | None = None,
     geo_maps: observers.Maps = "estimate",
+    head_classes: observers.HeadClasses | None = None,
+    prompts: observers.Prompts | None = None,
+    resize: observers.Resize | None = None,
 ) -> Report:
     """How accurate are these models? Writing the report also writes their answers, as choices.csv.
 
@@ -61,6 +66,8 @@ def evaluate(
         What the page and figures call the models.
     seed, C, vocabulary, geo_maps
         As for `observers.choices`.
+    head_classes, prompts, resize
+        For networks, as in `compare`. `NETWORK@head` and `NETWORK@text` are not trained.
 
     Examples
     --------
@@ -71,7 +78,15 @@ def evaluate(
     if isinstance(test_conditions, str):
         test_conditions = test_conditions.replace(",", " ").split()
     training = observers.image_table(images)
-    teams = observers.resolve(models, seed, observers.geo_source(images, geo_maps), images=training)
+    teams = observers.resolve(
+        models,
+        seed,
+        observers.geo_source(images, geo_maps),
+        images=training,
+        head_classes=head_classes,
+        prompts=prompts,
+        resize=resize,
+    )
     asked = training if tests is None else observers.image_table(tests)
     if unknown := sorted(set(asked["truth"]) - set(training["truth"])):
         raise InputError(f"No training image is in the test classes {first_few(unknown)}.")
@@ -90,6 +105,7 @@ def evaluate(
     scores = choices.score(table, seed)
 
     note_models(teams, findings)
+    note_layers(teams, findings)
     findings.results.extend(scores.results)
     findings.tables |= {"confusions": long_table(table), "classifiers": experiment.classifiers()}
     if len(between_conditions := contrasts.condition_tests(table)):
@@ -99,10 +115,15 @@ def evaluate(
     findings.settings["models"] = {m.name: _facts(m) for team in teams.values() for m in team}
     classes = len(experiment.plan.names)
     design = f"{len(training):,} images in {plural(classes, 'class', 'classes')}, by {protocol}"
-    findings.methods += [
-        ("Models", f"{readout(C)} They were trained and tested on {design}."),
-        ("Statistics", MODEL_INTERVALS),
-    ]
+    if experiment.trained:
+        how = readout(C, list(experiment.scorers))
+        findings.methods.append(("Models", f"{how} They were trained and tested on {design}."))
+    else:
+        design = f"{len(asked) // len(conditions):,} images in {classes} classes, with no training"
+        findings.settings |= {"protocol": None, "C": None}
+    use = "answered every test image once, with the highest-scoring class"
+    note_own_answers(experiment.scorers, use, findings)
+    findings.methods.append(("Statistics", MODEL_INTERVALS))
 
     report = opened("Models as observers", findings, table, labels, seed)
     report.summary(f"{design}. Chance is {1 / classes:.1%}.")
@@ -116,6 +137,7 @@ def evaluate(
     for note in experiment.plan.notes:
         report.summary(note)
     sections.add_performance(report, scores)
+    depth.add(report, "accuracy", "Accuracy")
     sections.add_confusions(report, order)
     if copies := experiment.plan.duplicates:
         report.section("Duplicates")
@@ -129,4 +151,5 @@ def evaluate(
 def _facts(model: Descriptor) -> dict[str, object]:
     facts: dict[str, object] = {"kernel": model.kernel, "standardised": model.standardise}
     facts |= {"approximate": model.approximate, "identity": model.identity()}
-    return {**facts, **model.get_params()}
+    settings = model.get_params(deep=False)
+    return facts | {name: value for name, value in settings.items() if name != "module"}

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from seealike.cli._models import model_options
+from seealike.cli._models import model_options, network_options
 from seealike.cli._tables import FOLDER, given, label_option, pairs, sources_argument, table_options
 
 
@@ -72,6 +72,7 @@ def _named_folders(
     help="Choices: how many random half splits to use instead.",
 )
 @label_option
+@network_options
 @model_options
 @click.pass_context
 def command(

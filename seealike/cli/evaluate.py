@@ -45,6 +45,7 @@ _COUNT = click.IntRange(min=1)
 @_models.geo_maps_option
 @_tables.label_option
 @_tables.pdf_option
+@_models.network_options
 @_models.model_options
 def command(
     images: Path,

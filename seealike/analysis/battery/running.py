@@ -43,6 +43,11 @@ class Battery:
         self.models = observers.resolve(
             self.settings.models if models is None else models, self.seed
         )
+        if untrained := observers.by_training(self.models)[1]:
+            raise InputError(
+                f"The battery trains every model, so it cannot take {', '.join(untrained)}. "
+                "Use evaluate or compare."
+            )
         self.names = list(self.models)
         self.kind = ChoicesKind(Choices(), seed=self.seed, C=C)
         self.missing: list[str] = []
