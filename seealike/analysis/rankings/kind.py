@@ -24,6 +24,7 @@ from seealike.tables import sheets
 from seealike.tables.schema import Schema
 
 BOOSTED = ("boost", "boost_color", "boost_texture", "boost_shape")
+ON_EXAMPLES = "on examples of each target"
 
 
 class Options(kind.Options):
@@ -76,7 +77,7 @@ class RankingsKind(kind.Kind[Options]):
         self.trained = train(self.raters, table, models, self.options, findings)
         rows = [self._ranked(name, scores) for name, scores in self.trained.scores.items()]
         ranked = pd.concat(rows)
-        ways = ranked["observer"].map(self.trained.training).fillna("on examples of each target")
+        ways = ranked["observer"].map(lambda name: self.trained.training.get(name, ON_EXAMPLES))
         return ranked.assign(training=ways)
 
     def saved_rows(self, people: pd.DataFrame, saved: pd.DataFrame, name: str) -> pd.DataFrame:
