@@ -1,6 +1,7 @@
 """Serving studies with a production server, each under its own name."""
 
 import functools
+import gc
 import io
 import multiprocessing
 import os
@@ -97,6 +98,7 @@ def serve(studies: Sequence[Study], host: str, port: int, behind_proxy: bool = F
     )
     loader = functools.partial(_start_worker, [study.path for study in studies], behind_proxy)
     _allow_open_files(_CONNECTIONS + 1024)
+    gc.freeze()  # What is loaded stays, and looking through it for garbage would slow the stop.
     try:
         server.serve(target_loader=loader, wrap_loader=False)
     finally:
@@ -145,6 +147,7 @@ def _start_worker(paths: Sequence[StrPath], behind_proxy: bool) -> WSGIApplicati
     threading.Thread(target=_end_with_parent, daemon=True).start()
     app, studies = application(paths, behind_proxy), [load_study(path) for path in paths]
     threading.Thread(target=_look_after_files, args=[app, studies], daemon=True).start()
+    gc.freeze()
     return _once_received(app)
 
 
