@@ -22,9 +22,13 @@ def check(path: StrPath) -> list[str]:
     in_texts, on_texts = texts.review(settings.texts, study.task.texts, settings.language)
     problems += [*found.problems, *in_texts]
     notes = [*found.notes, *on_texts]
+    stored = None
     if not problems and has_database(study):
         with open_site(study) as site:
-            problems += site.designs.changes(inputs_of(study))
+            problems += site.designs.changes(inputs := inputs_of(study))
+            # This is what will be served, though an earlier release may have laid it out.
+            if design_id := site.designs.current_with(inputs):
+                stored = site.under(design_id).layout
     elif not problems:
         notes += why_empty(study)
 
@@ -33,7 +37,7 @@ def check(path: StrPath) -> list[str]:
 
     if problems:
         raise InputError(*brief(problems))
-    layout, recruiting = study.task.lay_out(), study.settings.recruiting
+    layout, recruiting = stored or study.task.lay_out(), study.settings.recruiting
     return [
         *study.task.describe(layout, recruiting.places),
         f"A run takes about {study.task.minutes(layout):.0f} minutes.",

@@ -14,6 +14,7 @@ from seealike.webapp import server
 from seealike.webapp.simulate import Client
 from seealike.webapp.storage.tables import Answer, Base, Run, Tally, db
 from seealike.webapp.study.site import open_site
+from tests.webapp.faults import Server
 from tests.webapp.studies import ranking_study
 
 
@@ -57,7 +58,9 @@ def test_joining_saving_and_leaving_at_once(database_url, tmp_path, request):
     recruiting = '[recruiting]\nvia = "panel"\nplaces = 54\npanel.person = "id"'
     study = ranking_study(tmp_path, tables=recruiting, objects_per_trial=3)
     with ExitStack() as stack:
-        entries = [f"{stack.enter_context(server.in_background([study]))}/likeness/" for _ in "ab"]
+        server.prepare([study])
+        hosts = together(lambda _: stack.enter_context(closing(Server(study))), "ab")
+        entries = [host.entry for host in hosts]
         site = stack.enter_context(open_site(study))
 
         def newcomers(ids):

@@ -204,7 +204,9 @@ def _write_agreement(
     from seealike.analysis.agreement import agreement
 
     if collected.answers.empty:
-        raise InputError("Every answer is excluded, or is from a catch trial or a repeat.")
+        raise InputError(
+            "Every answer is excluded, or is from practice, a catch trial or a repeat."
+        )
     agreement(
         tables.check(collected.answers),
         threshold=threshold,

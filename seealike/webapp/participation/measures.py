@@ -9,12 +9,12 @@ from seealike.webapp.tasks.base import Json, Record
 Measures = dict[str, float]
 
 MEANINGS = {
-    "answers": "Answers stored.",
+    "answers": "Answers stored, with any from practice, catch trials and repeats.",
     "median_rt_ms": "Median response time.",
     "interruptions": "Times that the page was reloaded or opened again.",
     "catch_accuracy": "Share of catch trials answered rightly.",
     "repeat_agreement": "Agreement with their own answers on repeated trials, from 0 to 1.",
-    "accuracy": "Share of trials answered rightly.",
+    "accuracy": "Share of trials answered rightly; with a hierarchy, at its first level.",
     "fast_share": "Share of answers given too fast.",
     "same_answer_share": "Share of answers in screen order, or with the commonest response.",
     "unfocused_share": "Share of trials during which the page lost focus.",
