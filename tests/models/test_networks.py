@@ -12,7 +12,7 @@ from seealike import models
 from seealike.analysis import observers
 from seealike.analysis.protocols import Folds
 from seealike.errors import InputError
-from seealike.models.networks import Network, classes
+from seealike.models.networks import Network, classes, onednn
 from tests.analysis.simulated_rankings import simulate
 from tests.image_sets import blotches, tinted_set
 
@@ -142,6 +142,25 @@ def test_a_convolution_with_a_second_reader_is_not_folded():
     close(Network("mine", module=module, **PLAIN).transform([pixels]), module(batch))
 
 
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
+@pytest.mark.parametrize("size", [(12, 16), (13, 18), (23, 14)])
+def test_the_fast_path_is_taken_and_gives_torchs_maps(size):
+    module = torch.nn.Sequential(torch.nn.Conv2d(64, 72, 3, padding=1), torch.nn.BatchNorm2d(72))
+    module[1].running_mean.normal_()
+    maps = torch.randn(3, 64, *size)
+    with torch.inference_mode():
+        expected = module.eval()(maps)
+        assert onednn.accelerate(module, lambda: module(maps)) == {module[0]}
+        close(module(maps), expected)
+
+
+def test_a_block_that_ends_in_a_convolution_keeps_its_own_output():
+    convolution, norm, _ = tiny.convolutions()[0]
+    module, pixels = torch.nn.Sequential(torch.nn.Sequential(convolution), norm), blotches(0, 16)
+    found = Network("mine@0", module=module, **PLAIN).transform([pixels])
+    np.testing.assert_allclose(found[0], pixels.mean((0, 1)) / 127.5 - 1, atol=1e-5)
+
+
 def test_settings_are_part_of_the_cache_key(tmp_path, tinted):
     gelu = seealike.features(tiny.classifier(tmp_path), tinted)
     relu = seealike.features(tiny.classifier(tmp_path, hidden_act="relu"), tinted)
@@ -252,6 +271,19 @@ def test_own_answers_are_ranked_apart_from_readouts(tinted, vit):
     assert sorted(report.tables["verdict"]["cohort"].value_counts()) == [1, 4]
     assert f"Except for {vit}@head, the models' features" in report.methods.sections["Models"][1]
     assert list(report.tables["layers"]["network"]) == ["vit"] * 4
+    drawn = report.figures["depth"].axes[0].lines[0].get_ydata()
+    layers = report.tables["layers"]["observer"]
+    assert list(drawn) == [report.results.get(name, "error_consistency").value for name in layers]
+
+
+def test_evaluate_mixes_layers_and_a_head(run, tinted, vit, tmp_path):
+    sheet, out = tmp_path / "classes.csv", tmp_path / "report"
+    sheet.write_text("class,label\nblue,blue\nblue,teal\n")
+    options = "--head-classes", sheet, "--repeats", 2, "--resize", "pad", "--out", out
+    run("evaluate", tinted, "--models", f"{vit}@head,{vit}@layers", *options)
+    assert list(pd.read_csv(out / "class_meanings.csv")["meaning"]) == [2, 3, 1, 0]
+    assert pd.read_csv(out / "classifiers.csv")["observer"].nunique() == 4
+    assert (out / "depth.svg").exists() and "padded" in (out / "methods.md").read_text()
 
 
 def test_a_head_ranks_objects_with_no_examples(tmp_path):

@@ -114,7 +114,9 @@ def test_own_folders_match_whatever_the_suffix_or_case(tmp_path):
         Image.fromarray(PICTURE).save(tmp_path / "Coast" / name)
     found = conditions.counterparts(["coast/A.jpg", "Coast/b.gif"], tmp_path)
     assert [path.name for path in found.values()] == ["a.png", "b.gif"]
-    with pytest.raises(InputError, match=r"(?s)no version of coast/c\.jpg.*no single version of coast/b"):
+    with pytest.raises(
+        InputError, match=r"(?s)no version of coast/c\.jpg.*no single version of coast/b"
+    ):
         conditions.counterparts(["coast/b.jpg", "coast/c.jpg"], tmp_path)
 
 

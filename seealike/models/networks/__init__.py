@@ -230,7 +230,7 @@ class Network(Descriptor):
             return _started(source, partial(loading.from_module, *settings), self.device)
         if (self.size, self.mean, self.std) != (None, None, None):
             raise InputError(f"{source} has its own size, mean and std. Those are for a `module`.")
-        folder = Path(source.removeprefix("hf:"))
+        folder = Path(source.removeprefix("hf:").removeprefix("timm:local-dir:"))
         files = folder.resolve().iterdir() if folder.is_dir() else ()
         saved = frozenset((file, file.stat().st_mtime_ns) for file in files)
         is_timm = source.startswith(("timm:", "timm/"))

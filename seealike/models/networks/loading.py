@@ -59,8 +59,6 @@ def from_timm(name: str) -> Parts:
     source = name.removeprefix("timm:")
     source = f"hf-hub:{source}" if "/" in source and ":" not in source else source
     module = timm.create_model(source, pretrained=True)
-    # The head of a CLIP checkpoint gives embeddings, not classes.
-    has_head = bool(module.num_classes and module.pretrained_cfg.get("num_classes"))
 
     def forward(batch: Batch, wanted: Collection[str]) -> dict[str, Any]:
         maps = module.forward_features(batch["pixels"])
@@ -68,7 +66,7 @@ def from_timm(name: str) -> Parts:
         return outputs | ({HEAD: module.forward_head(maps)} if HEAD in wanted else {})
 
     config = timm.data.resolve_model_data_config(module)
-    return _on_pixels(module, config, forward, (LAST, HEAD) if has_head else (LAST,))
+    return _on_pixels(module, config, forward, (LAST, HEAD) if module.num_classes else (LAST,))
 
 
 def from_module(

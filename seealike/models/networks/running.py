@@ -20,7 +20,6 @@ Resize = Literal["stretch", "pad", "crop"]
 
 _LONGEST_ASPECT = 8
 _PADDING = (128, 128, 128)
-_CPU_BATCH = 4  # Larger ones outgrow the processor's cache.
 _ROUNDING = 1e-4
 _gpu = threading.Lock()
 _threads = threading.Lock()
@@ -79,7 +78,7 @@ class Runner:
         alike = defaultdict(list)
         for row, each in enumerate(inputs):
             alike[tuple(tensor.shape for tensor in each.values())].append(row)
-        most = _CPU_BATCH if self.device == "cpu" else len(inputs)
+        most = onednn.BATCH if self.device == "cpu" else len(inputs)
         with self._turn():
             with self._preparing:
                 if not self._prepared:
@@ -120,7 +119,8 @@ class Runner:
     def _read(self, name: str, layer: Any, arguments: Any, output: Any) -> None:
         wanted = getattr(self._pass, "wanted", ())
         if name in wanted and name not in self._pass.found:
-            output = type(layer).forward(layer, *arguments) if layer in self._folded else output
+            if layer in self._folded:  # Its output is now its batch norm's.
+                output = type(layer).forward(layer, *arguments)
             self._pass.found[name] = layers.pooled(layers.tensor_of(output), self._axes[name])
             if len(self._pass.found) == len(wanted):
                 raise _Finished
@@ -151,8 +151,8 @@ class Runner:
                 self.dimensions[name] = shape[axis] if len(shape) > 1 else 1
                 if name in named:
                     named[name].register_forward_hook(partial(self._read, name))
-        self._expected = layers.pooled(tensor, self._axes[first]).cpu().numpy()[1:]
-        if not self._repeats_itself():
+        in_batch = layers.pooled(tensor, self._axes[first]).cpu().numpy()[1:]
+        if _differ(self._forward(probes[1:], [first])[first], in_batch):
             raise ValueError(
                 "its output for one picture varies, at random or with the other pictures in a batch"
             )
@@ -161,19 +161,16 @@ class Runner:
         noise = np.random.default_rng(0).integers(256, size=(2, 12, 12, 3), dtype=np.uint8)
         return [self.prepare(Picture(pixels), "stretch") for pixels in noise]
 
-    def _repeats_itself(self) -> bool:
-        first = self.parts.outputs[0]
-        gap = self._forward(self._probes()[1:], [first])[first] - self._expected
-        return not np.linalg.norm(gap) > _ROUNDING * np.linalg.norm(self._expected)
-
     def _accelerate(self) -> None:
-        module, first = self.parts.module, self.parts.outputs[0]
+        """Take the fast path, if it leaves every layer's features as they were."""
+        module = self.parts.module
+        run = partial(self._forward, self._probes()[:1], [*self.layers, self.parts.outputs[0]])
+        before = run()
         patched = {layer for layer in module.modules() if "forward" in vars(layer)}
         # Torch may lack oneDNN, and a network may need its maps in the usual order.
         with suppress(RuntimeError, AttributeError, TypeError):
-            run = partial(self._forward, self._probes()[:1], [first])
             self._folded = onednn.accelerate(module, run)
-            if self._repeats_itself():
+            if not any(_differ(after, before[name]) for name, after in run().items()):
                 return
         onednn.undo(module, patched)
         self._folded = set()
@@ -189,6 +186,10 @@ class Runner:
                 stack.enter_context(_full_precision())
             with _one_thread(), torch.inference_mode():
                 yield
+
+
+def _differ(found: Floats, expected: Floats) -> bool:
+    return bool(np.linalg.norm(found - expected) > _ROUNDING * np.linalg.norm(expected))
 
 
 def _identity(parts: Parts) -> str:
