@@ -111,7 +111,7 @@ def main():
     parser.add_argument("architectures", nargs="*", default=["resnet50", "vit_small_patch16_224"])
     parser.add_argument("--images", type=int, default=32)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--readouts", type=int, nargs="*", default=[500, 2000])
+    parser.add_argument("--readouts", type=int, nargs="*", default=[500, 2000, 5000])
     parser.add_argument("--gpu", action="store_true")
     arguments = parser.parse_args()
     if not arguments.gpu:

@@ -16,6 +16,9 @@ from seealike.models.classify import svm
 _MOST_PASSES = 100
 """Bounds the work for one C, in passes over all the images."""
 _ROUGH_PASSES = 10
+_TOGETHER = 12
+"""So many machines share each pass, since fetching the features takes longer than using them."""
+_PENALTY = 0.1
 _CACHE_LINE = 16
 
 
@@ -29,89 +32,89 @@ def fit(
     variance = float(squares.mean(dtype=np.float64)) or 1.0
 
     def solve(
-        positive: NDArray[np.bool_],
-        used: NDArray[np.bool_],
-        costs: NDArray[np.float64],
-        rough: bool,
-    ) -> svm.Solution:
+        labels: Indices, used: NDArray[np.bool_], costs: NDArray[np.float64], rough: bool
+    ) -> list[svm.Solution]:
+        positive = classes[:, None] == labels
+        positives = positive[used].sum(axis=0)
+        bounds = np.where(positive, (used.sum() - positives) / positives.clip(1), 1.0)
+        signs = np.where(positive, 1.0, -1.0) * used[:, None] * (positives > 0)
+        duals, planes = np.zeros(signs.shape), np.zeros((len(labels), len(centre)), np.float32)
+        biases = np.where(positives > 0, 0.0, -1.0)
+        decisions = np.empty((len(labels), len(costs), len(features)), np.float32)
         limits = (0.2, _ROUGH_PASSES) if rough else (0.01, _MOST_PASSES)
-        weights, biases = _solve(features, squares, variance, positive, used, costs, *limits)
-        return weights[-1], float(biases[-1]), weights @ features.T + biases[:, None]
+        for step, cost in enumerate(costs):
+            problem = features, squares, signs, cost * bounds, _PENALTY * variance
+            _descend(*problem, duals, planes, biases, *limits)
+            decisions[:, step] = (features @ planes.T + biases).T
+        return list(zip(planes, biases, decisions, strict=True))
 
-    machines = svm.one_against_all(solve, variance, classes, groups, C, seed)
+    machines = svm.one_against_all(solve, _TOGETHER, variance, classes, groups, C, seed)
     return machines._replace(biases=machines.biases - centre @ machines.weights)
 
 
 @compiled
-def _solve(
+def _descend(
     features: Floats,
     squares: Floats,
-    variance: float,
-    positive: NDArray[np.bool_],
-    used: NDArray[np.bool_],
-    costs: NDArray[np.float64],
+    signs: NDArray[np.float64],
+    bounds: NDArray[np.float64],
+    penalty: float,
+    duals: NDArray[np.float64],
+    planes: Floats,
+    biases: NDArray[np.float64],
     tolerance: float,
     passes: int,
-) -> tuple[Floats, Floats]:
-    """The weights and bias at each of the rising costs."""
-    rows = np.flatnonzero(used)
-    positives = np.count_nonzero(positive[rows])
-    weights = np.zeros((len(costs), features.shape[1]), np.float32)
-    biases = np.full(len(costs), 1 if positives else -1, np.float32)
-    if positives in (0, len(rows)):
-        return weights, biases
-    balance, penalty = (len(rows) - positives) / positives, 0.1 * variance
-    duals, plane = np.zeros(len(features)), np.zeros(features.shape[1], np.float32)
-    multiplier = excess = 0.0  # The excess is the sum of the signed duals, which must end at 0.
-    state = 1
-    for step in range(len(costs)):
-        active, work, limit = len(rows), passes * len(rows), np.inf
-        while work > 0:
-            for place in range(active):
+) -> None:
+    """Improve the last three arrays in place. Signs, bounds and duals are images x machines, and a
+    machine ignores the images whose sign is 0."""
+    count, machines = signs.shape
+    active, rows = signs != 0, np.empty(count, np.intp)
+    everyone = active.sum(axis=0)
+    sizes, work = everyone.copy(), passes * everyone
+    excess = (signs * duals).sum(axis=0)  # The bias's constraint is that this ends at 0.
+    limits, state = np.full(machines, np.inf), 1
+    while (work > 0).any():
+        size = 0
+        for row in range(count):
+            wanted = False
+            for k in range(machines):
+                wanted |= active[row, k]
+            if wanted:  # Shuffled as they are listed.
                 state = state * 48271 % 2147483647
-                other = place + state % (active - place)
-                rows[place], rows[other] = rows[other], rows[place]
-            work -= active
-            place, worst, whole = 0, 0.0, active == len(rows)
-            while place < active:
-                row = rows[place]
-                coming = rows[min(place + 2, active - 1)] * len(plane)
-                for offset in range(coming, coming + len(plane), _CACHE_LINE):
-                    prefetch(features, offset)
-                sign = 1.0 if positive[row] else -1.0
-                most = costs[step] * (balance if positive[row] else 1.0)
-                slope = sign * (_dot(plane, features[row]) + multiplier + penalty * excess) - 1
-                if (duals[row] == 0 and slope > 0) or (duals[row] == most and slope < 0):
-                    if abs(slope) > limit:  # It will likely stay on its bound.
-                        active -= 1
-                        rows[place], rows[active] = rows[active], row
-                        continue
-                else:
-                    worst = max(worst, abs(slope))
-                    new = min(max(duals[row] - slope / (squares[row] + penalty), 0.0), most)
-                    change, duals[row] = sign * (new - duals[row]), new
-                    excess += change
-                    _add(plane, np.float32(change), features[row])
-                place += 1
-            multiplier += penalty * excess
-            limit = worst / 2
-            if max(worst, abs(penalty * excess)) < tolerance or not active:
-                if whole:
-                    break
-                active, limit = len(rows), np.inf
-        weights[step], biases[step] = plane, multiplier
-    return weights, biases
-
-
-@compiled
-def _dot(one: Floats, other: Floats) -> float:
-    total = np.float32(0)
-    for k in range(len(one)):
-        total += one[k] * other[k]
-    return float(total)
-
-
-@compiled
-def _add(total: Floats, factor: np.float32, values: Floats) -> None:
-    for k in range(len(total)):
-        total[k] += factor * values[k]
+                other = state % (size + 1)
+                rows[size] = rows[other]
+                rows[other] = row
+                size += 1
+        whole, worst = sizes == everyone, np.zeros(machines)
+        work -= sizes + count // 50 + 1
+        for place in range(size):
+            row, coming = rows[place], rows[min(place + 1, size - 1)]
+            for column in range(0, features.shape[1], _CACHE_LINE):
+                prefetch(features, coming * features.shape[1] + column)
+            for k in range(machines):
+                if not active[row, k]:
+                    continue
+                sign, dual, most = signs[row, k], duals[row, k], bounds[row, k]
+                product = np.float32(0)
+                for column in range(features.shape[1]):
+                    product += planes[k, column] * features[row, column]
+                slope = sign * (product + biases[k] + penalty * excess[k]) - 1
+                if (dual == 0 and slope > 0) or (dual == most and slope < 0):
+                    if abs(slope) > limits[k]:  # It will likely stay on its bound.
+                        active[row, k] = False
+                        sizes[k] -= 1
+                    continue
+                worst[k] = max(worst[k], abs(slope))
+                duals[row, k] = min(max(dual - slope / (squares[row] + penalty), 0.0), most)
+                change = sign * (duals[row, k] - dual)
+                excess[k] += change
+                for column in range(features.shape[1]):
+                    planes[k, column] += np.float32(change) * features[row, column]
+        for k in np.flatnonzero(everyone):
+            biases[k] += penalty * excess[k]
+            limits[k] = worst[k] / 2
+            converged = max(worst[k], abs(penalty * excess[k])) < tolerance or not sizes[k]
+            if work[k] <= 0 or (converged and whole[k]):
+                active[:, k], work[k], everyone[k] = False, 0, 0
+            elif converged:
+                active[:, k], sizes[k], limits[k] = signs[:, k] != 0, everyone[k], np.inf

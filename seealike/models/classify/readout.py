@@ -20,7 +20,7 @@ _LINEAR_SECONDS = 1.5e-8
 """For each image, feature and class."""
 _TEST_BLOCK = 2048
 _MOST_PAIRS_KEPT = 2**29
-_MOST_FOR_A_GRAM = 1000
+_MOST_FOR_A_GRAM = 2000
 """With more training images, a linear readout works on the features themselves."""
 _LARGE_TRAINING_SET = 4096
 """Beyond this, the cores share one fit instead of each holding a Gram matrix of its own."""

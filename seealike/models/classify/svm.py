@@ -5,7 +5,9 @@ sequential minimal optimisation with second-order selection (Fan, Chen & Lin 200
 it works on the Gram matrix in place and starts each value of C from the last one's solution.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,8 +30,8 @@ _BARRED = np.float32(1e30)
 
 Solution = tuple[NDArray[Any], float, Floats]
 """The weights and bias at the last cost, and every image's decision value at each cost."""
-Solver = Callable[[NDArray[np.bool_], NDArray[np.bool_], NDArray[np.float64], bool], Solution]
-"""Takes which images are positive, which are used, rising costs, and whether rough will do."""
+Solver = Callable[[Indices, NDArray[np.bool_], NDArray[np.float64], bool], list[Solution]]
+"""Takes classes, which images are used, rising costs, and whether rough will do."""
 
 
 class Machines(NamedTuple):
@@ -60,49 +62,55 @@ def fit(
     diagonal = gram.diagonal().copy()
 
     def solve(
-        positive: NDArray[np.bool_],
-        used: NDArray[np.bool_],
-        costs: NDArray[np.float64],
-        rough: bool,
-    ) -> Solution:
+        labels: Indices, used: NDArray[np.bool_], costs: NDArray[np.float64], rough: bool
+    ) -> list[Solution]:
         tolerance = _ROUGH_TOLERANCE if rough else _TOLERANCE
-        return _solve(gram, diagonal, positive, used, costs, tolerance)
+        return [_solve(gram, diagonal, classes == each, used, costs, tolerance) for each in labels]
 
-    return one_against_all(solve, variance(gram), classes, groups, C, seed)
+    return one_against_all(solve, 1, variance(gram), classes, groups, C, seed)
 
 
 def one_against_all(
-    solve: Solver, spread: float, classes: Indices, groups: Indices, C: float | None, seed: int
+    solve: Solver,
+    together: int,
+    spread: float,
+    classes: Indices,
+    groups: Indices,
+    C: float | None,
+    seed: int,
 ) -> Machines:
-    """`spread` is the images' variance in the kernel's feature space."""
+    """`solve` is given up to `together` classes at a time. `spread` is the images' variance in the
+    kernel's feature space."""
     costs = np.array(COSTS) / spread if C is None else np.array([C], float)
     count = int(classes.max()) + 1
     # With two classes, one machine answers for both.
-    machines = [1] if count == 2 else list(range(count))
+    machines = np.arange(int(count == 2), count)
+    batches = np.array_split(machines, math.ceil(len(machines) / together))
 
-    def train(job: tuple[int, NDArray[np.bool_], NDArray[np.float64], bool]) -> Solution:
-        return solve(classes == job[0], *job[1:])
+    def train(
+        subsets: Sequence[NDArray[np.bool_]], tried: NDArray[np.float64], rough: bool
+    ) -> Iterator[Solution]:
+        """Each machine's solution, on each subset in turn."""
+        jobs = ((labels, used, tried, rough) for used in subsets for labels in batches)
+        return chain.from_iterable(in_threads(lambda job: solve(*job), jobs))
 
     accuracies = np.full(len(costs), np.nan)
     pictures = np.bincount(classes[np.unique(groups, return_index=True)[1]], minlength=count)
     if (pictures > 1).sum() > 1:
         folds = deal(classes, groups, INNER_FOLDS, np.random.default_rng(seed))
         answers = np.zeros((len(costs), len(classes)), np.intp)
-        for held in (folds == fold for fold in range(INNER_FOLDS)):
-            best = np.full((len(costs), held.sum()), 0 if count == 2 else -np.inf, np.float32)
-            jobs = ((label, ~held, costs, True) for label in machines)
-            winners = answers[:, held]
-            for (_, _, decisions), label in zip(in_threads(train, jobs), machines, strict=True):
-                winners[decisions[:, held] > best] = label
-                np.maximum(best, decisions[:, held], out=best)
-            answers[:, held] = winners
+        best = np.full(answers.shape, 0 if count == 2 else -np.inf, np.float32)
+        solved = train([folds != fold for fold in range(INNER_FOLDS)], costs, True)
+        asked = product(range(INNER_FOLDS), machines)
+        for (_, _, decisions), (fold, label) in zip(solved, asked, strict=True):
+            wins = (decisions > best) & (folds == fold)
+            answers[wins], best[wins] = label, decisions[wins]
         accuracies = (answers == classes) @ (1 / np.bincount(classes)[classes]) / count
 
     nearness = -np.abs(np.arange(len(costs)) - _USUAL_COST)
     chosen = np.lexsort([nearness, np.nan_to_num(accuracies).round(9)])[-1]
-    everyone = np.ones(len(classes), bool)
-    jobs = ((label, everyone, costs[chosen : chosen + 1], False) for label in machines)
-    solutions = [solution[:2] for solution in in_threads(train, jobs)]
+    solved = train([np.ones(len(classes), bool)], costs[chosen : chosen + 1], False)
+    solutions = [solution[:2] for solution in solved]
     weights = np.column_stack([weights for weights, _ in solutions]).astype(np.float32)
     biases = np.array([bias for _, bias in solutions], np.float32)
     if count == 2:
