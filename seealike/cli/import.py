@@ -55,6 +55,12 @@ def _names(typed: str) -> list[str]:
     help="Keep only the rows with one of these values.",
 )
 @click.option(
+    "--ignore",
+    type=_names,
+    metavar="A,B",
+    help="Columns to pass over, such as a figure beside raters or counts.",
+)
+@click.option(
     "--rename",
     metavar="OLD=NEW",
     multiple=True,
@@ -94,8 +100,8 @@ def _names(typed: str) -> list[str]:
 @click.option("--share-of", metavar="CLASS", help="Shares: the answer that they count, or correct.")
 @click.option(
     "--numbers",
-    type=click.Choice(["counts", "shares"]),
-    help="Shares: what whole numbers are, where the file does not tell.",
+    type=click.Choice(["counts", "shares", "ranks", "objects"]),
+    help="What a sheet's whole numbers are, where the file does not tell.",
 )
 @click.option(
     "--truth-in",
@@ -145,7 +151,7 @@ def _answer(question: "Question", so_far: Any) -> Any:
         return (*so_far, question.key)
     offered = f" ({first_few(question.choices, 40)})" if question.choices else ""
     while typed := click.prompt(question.question + offered, "", show_default=False).strip():
-        if question.option in ("models", "observers"):
+        if question.option in ("models", "observers", "ignore"):
             return _names(typed)
         known = {choice.casefold(): choice for choice in question.choices}
         if answer := known.get(typed.casefold()) if known else typed:

@@ -106,6 +106,7 @@ def import_files(
     columns: Mapping[str, str] | None = None,
     values: Mapping[str, str] | None = None,
     where: Mapping[str, str] | None = None,
+    ignore: Sequence[str] | None = None,
     rename: Mapping[str, str] | None = None,
     keys: StrPath | None = None,
     no_response: str | None = None,
@@ -115,7 +116,7 @@ def import_files(
     models: Sequence[str] | None = None,
     observers: Sequence[str] | None = None,
     share_of: str | None = None,
-    numbers: Literal["counts", "shares"] | None = None,
+    numbers: Literal["counts", "shares", "ranks", "objects"] | None = None,
     truth_in: Literal["rows", "columns"] | None = None,
     rt_unit: Literal["ms", "s"] | None = None,
     repeated_ids: Literal["same", "apart"] | None = None,
@@ -143,6 +144,8 @@ def import_files(
         Text for each of our columns, in which {name} stands for the file's column.
     where
         Keep only rows whose column has one of these values, which commas separate.
+    ignore
+        Columns to pass over, such as a figure that stands beside raters or counts.
     rename
         New names for keys, classes, conditions and groups. "response:f" is "f" as a response only.
     keys
@@ -162,7 +165,8 @@ def import_files(
     share_of
         The class whose share is given, or "correct".
     numbers
-        Whether whole numbers for each picture are counts or percentages.
+        Whether whole numbers for each picture are counts or percentages; or whether a ranking's
+        are the ranks of objects, or the objects in order.
     truth_in
         Where a confusion matrix has its true classes.
     rt_unit
@@ -185,6 +189,7 @@ def import_files(
     given = dict(locals())
     given |= {name: given[name] or {} for name in ("columns", "values", "where", "rename")}
     given["accept"] = [accept] if isinstance(accept, str) else accept
+    given["ignore"] = [ignore] if isinstance(ignore, str) else ignore
     options = Options(**{field.name: given[field.name] for field in dataclasses.fields(Options)})
     _check(options)
     paths = [paths] if isinstance(paths, str | Path) else list(paths)  # type: ignore[arg-type]
@@ -196,7 +201,7 @@ def _check(options: Options) -> None:
     allowed = {
         "format": list(FORMATS),
         "best": ["lowest", "highest"],
-        "numbers": ["counts", "shares"],
+        "numbers": ["counts", "shares", "ranks", "objects"],
         "truth_in": ["rows", "columns"],
         "rt_unit": ["ms", "s"],
         "repeated_ids": ["same", "apart"],

@@ -68,10 +68,8 @@ def describe(table: pd.DataFrame) -> list[str]:
 def _choices(table: pd.DataFrame) -> list[str]:
     classes = sorted(table["truth"].unique())
     pictures = len(set(table["stimulus"].unique()) - {""})
-    lines = [
-        f"{plural(pictures, 'picture')} in {plural(len(classes), 'class', 'classes')}: "
-        f"{first_few(classes, 8)}."
-    ]
+    shown = f"{plural(pictures, 'picture')} in " if pictures else ""
+    lines = [f"{shown}{plural(len(classes), 'class', 'classes')}: {first_few(classes, 8)}."]
     if any(conditions := list(table["condition"].unique())):
         names = first_few((name or "(none)" for name in conditions), 8)
         lines.append(f"{plural(len(conditions), 'condition')}: {names}.")

@@ -39,14 +39,17 @@ SYNONYMS = {
     "scored": "correct iscorrect corr acc accuracy hit",
 }
 """Other names for our columns, without spaces or marks. Users must give any doubtful one."""
-FILE_NAME = "file_name"
-"""A column that users can name in any file."""
+FILE_NAME, ROW_NUMBER = "file_name", "row_number"
+"""Columns that users can name in any file."""
 
 _RANKINGS_ONLY = ("target", "trial", "rank", "position")
 _CHOICES_ONLY = ("truth", "response", "condition", "group", "weight", "right_key", "scored")
 _MUST_BE_SURE = ("stimulus", "truth", "right_key", "response")
 _MEANINGS = {"right_key": "right answer", "rt_ms": "response time"}
-_CLOCK = re.compile(r"\.(this|started|stopped|duration|onset|offset)|time|date|^count_|index|_id$")
+_BOOKKEEPING = re.compile(
+    r"\.(this|started|stopped|duration|onset|offset)|time|date|^count_|index|_id$"
+    r"|^(participant|zone|screen|response|spreadsheet)_|^(object|component)_n"
+)
 _FIELD = re.compile(r"\{([^{}]+)\}")
 _DECORATION = re.compile(r"^(spreadsheet:|input\.|url\.|data\.|trialdata\.)|(\[\w+\]|\.\d)$")
 
@@ -65,10 +68,10 @@ def bare(name: str) -> str:
 
 def our_column(name: str) -> str:
     """Which of our columns a header stands for, or ""."""
-    return next((ours for ours in SYNONYMS if _means(name, ours)), "")
+    return next((ours for ours in SYNONYMS if means(name, ours)), "")
 
 
-def _means(name: str, ours: str) -> bool:
+def means(name: str, ours: str) -> bool:
     return bare(name) in (bare(ours), *SYNONYMS[ours].split())
 
 
@@ -79,7 +82,7 @@ def of_file(rows: pd.DataFrame) -> list[str]:
 
 def named(rows: pd.DataFrame, ours: str) -> list[str]:
     """The columns with one of the names for one of ours, our own name first."""
-    found = [name for name in of_file(rows) if _means(name, ours)]
+    found = [name for name in of_file(rows) if means(name, ours)]
     return sorted(found, key=lambda name: bare(name) != bare(ours))
 
 
@@ -90,6 +93,8 @@ def with_derived(source: Source, rows: pd.DataFrame) -> pd.DataFrame:
     for name in map(sheets.column_name, [*options.columns.values(), *options.where, *fields]):
         if name == FILE_NAME and name not in rows:
             rows = rows.assign(**{name: source.own_name()})
+        elif name == ROW_NUMBER and name not in rows:
+            rows = rows.assign(**{name: [source.own_name(f"row{row}") for row in rows.index]})
         elif name not in rows and (parts := [part for part in name.split("+") if part in rows]):
             if source.alone:  # Among several files, a run that was given up lacks the last parts.
                 parts = [existing(source, rows, part) for part in name.split("+")]
@@ -129,7 +134,7 @@ def find(
             taken.add(found[ours][0])
     if "truth" in options.columns and "right_key" not in options.columns:
         # A second column of right answers would only be needed to turn keys into classes.
-        is_key = any(_means(name, "right_key") for name in found["truth"])
+        is_key = any(means(name, "right_key") for name in found["truth"])
         found = {ours: names for ours, names in found.items() if ours != "right_key" or not is_key}
     ranked = ("rank" in found or "rank" in options.values) and "response" not in options.columns
     foreign = _CHOICES_ONLY if ranked else _RANKINGS_ONLY
@@ -137,7 +142,9 @@ def find(
     taken = {name for names in found.values() for name in names}
     counts = {name: rows[name].nunique() for name in of_file(rows) if name not in taken}
     spare = [name for name in counts if counts[name] > 1 or rows[name].iloc[0]]
-    source.spare_columns = sorted(spare, key=lambda n: (counts[n] == 1, bool(_CLOCK.search(n))))
+    source.spare_columns = sorted(
+        spare, key=lambda n: (counts[n] == 1, bool(_BOOKKEEPING.search(n)))
+    )
     return found
 
 
@@ -162,6 +169,8 @@ def _by_name(rows: pd.DataFrame, ours: str) -> list[str]:
         return [name for name in candidates if bare(name) != "correct"] or candidates
     if ours in ("truth", "response"):
         return [name for name in exact if rows[name].ne("").any()] or candidates
+    if ours == "stimulus":  # OpenSesame logs an empty `item`.
+        return exact or [name for name in candidates if cells.distinct(rows[name])]
     return exact or candidates
 
 

@@ -79,7 +79,12 @@ def _timeouts(people: pd.DataFrame, options: Options) -> None:
 
 def _responses(table: pd.DataFrame, options: Options, notes: list[str]) -> None:
     classes = sorted(table["truth"].unique())
-    shares = table["response"][table["response"] != ""].value_counts(normalize=True)
+    answers = table[table["response"] != ""]
+    weights = pd.Series(1.0, answers.index)
+    if "weight" in answers:  # The table's own check reports one that is no number.
+        weights = pd.to_numeric(answers["weight"], errors="coerce").fillna(1)
+    counts = weights.groupby(answers["response"].to_numpy(), sort=False).sum()
+    shares = counts.sort_values(ascending=False, kind="stable") / counts.sum()
     is_class = shares.index.str.casefold().isin([name.casefold() for name in classes])
     if (odd := shares[~is_class]).empty:
         return

@@ -24,6 +24,7 @@ class Options:
     columns: Mapping[str, str]
     values: Mapping[str, str]
     where: Mapping[str, str]
+    ignore: Sequence[str] | None
     rename: Mapping[str, str]
     keys: StrPath | None
     no_response: str | None
@@ -33,7 +34,7 @@ class Options:
     models: Sequence[str] | None
     observers: Sequence[str] | None
     share_of: str | None
-    numbers: Literal["counts", "shares"] | None
+    numbers: Literal["counts", "shares", "ranks", "objects"] | None
     truth_in: Literal["rows", "columns"] | None
     rt_unit: Literal["ms", "s"] | None
     repeated_ids: Literal["same", "apart"] | None

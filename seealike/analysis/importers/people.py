@@ -25,7 +25,7 @@ _MAY_NAME = re.compile(
     r"|^(s|p|u|uu|ss|pp|ppt|vp|vpn|who|sona|unique|anon)?(id|nr|no|num|code|name)?$"
 )
 _COUNTER = re.compile(r"trial(n|no|nr|num|number|index|count)?")
-_PARTS = re.compile(r"block|session|^run|^rep|phase|part$|task|cond|day|experiment")
+_PARTS = re.compile(r"block|session|^run|^rep|phase|part$|task|cond|day|experiment|display")
 _OF_THE_DESIGN = re.compile(
     r"trial|block|^rep|cond|corr|acc|time|dur|soa|isi$|index|order|phase|task|step|type|mask|stim"
     r"|image|categ|class|label|conf|level|contrast|side|pos|key|resp|^age$|^sex$|gender|hand"

@@ -12,7 +12,7 @@ import pandas as pd
 
 from seealike.analysis.importers import records
 from seealike.analysis.importers.options import Options
-from seealike.errors import InputError, option
+from seealike.errors import InputError, first_few, option
 from seealike.files import UnknownEncoding, read_text
 from seealike.tables import sheets
 
@@ -59,6 +59,8 @@ class Source:
             ) from None
         if re.search("[\x01-\x08]", text[:1000]):
             raise InputError(f"{self.path} is not a text file. Export its data as CSV.")
+        if text.startswith("version https://git-lfs."):
+            raise InputError(f"{self.path} only stands for a file. Get that with git lfs pull.")
         one_byte_each = not text.isascii() and len(text) == self.path.stat().st_size
         if one_byte_each and self.options.encoding is None:
             self.notes.append(
@@ -79,7 +81,17 @@ class Source:
             grid = pd.DataFrame([rows.columns, *rows.to_numpy()], [0, *rows.index], dtype="str")
         if grid.empty:
             raise NoAnswers(f"{self.path} is empty.")
-        return grid
+        return self._without_ignored(grid) if self.options.ignore else grid
+
+    def _without_ignored(self, grid: pd.DataFrame) -> pd.DataFrame:
+        top = grid.head(sheets.TITLE_ROWS).fillna("").map(sheets.column_name)
+        names = [sheets.column_name(name) for name in self.options.ignore or ()]
+        if self.alone and (unknown := set(names) - set(top.to_numpy().ravel())):
+            raise InputError(f"{self.path} has no column {first_few(sorted(unknown))} to ignore.")
+        found = top.isin(names).to_numpy(copy=True)
+        # Below the header, a name in the first column is a row's, as in a confusion matrix.
+        found[top.ne("").sum(axis=1).gt(1).to_numpy().argmax() + 1 :, 0] = False
+        return grid.drop(columns=grid.columns[found[found.sum(axis=1).argmax()]])
 
     @cached_property
     def body(self) -> pd.DataFrame:
@@ -104,7 +116,8 @@ class Source:
     def sheet(self, required: Collection[str] = ()) -> pd.DataFrame:
         """The rows below the header, by column name."""
         if self.records is not None and self.has_columns(*map(sheets.column_name, required)):
-            return self.records.copy()
+            ignored = map(sheets.column_name, self.options.ignore or ())
+            return self.records.drop(columns=list(ignored), errors="ignore")
         grid = self.grid if required else self.grid.loc[self.body.index[0] :]
         return sheets.below_header(grid, required, self.path, optional=())
 

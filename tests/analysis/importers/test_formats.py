@@ -167,6 +167,13 @@ CASES = {
         [["W1", "a.png", "cat", "dog"], ["W1", "b.png", "dog", "dog"]],
         [],
     ),
+    "mturk, buttons named by their values": (
+        "HITId,WorkerId,AssignmentStatus,Input.image,Input.truth,Answer.cat.cat,Answer.dog.dog\n"
+        "H1,W1,Approved,a.png,cat,true,false\n",
+        {"keep_ids": True},
+        [["W1", "a.png", "cat", "cat"]],
+        [],
+    ),
     "psiturk": (
         'W1:A1,0,1500,"[""a.png"", ""cat"", ""cat""]"\ndebug1:d,0,1500,"[""a.png"", ""cat"", 1]"\n',
         {"columns": {"truth": "field2", "response": "field3"}, "keep_ids": True},
@@ -300,6 +307,18 @@ def test_matlab_vectors_and_structs(tmp_path):
         ]
 
 
+def test_an_empty_column_is_not_the_stimulus(tmp_path):
+    text = "subject_nr,count_logger,item,word,response,correct_response\n1,0,NA,red,z,z\n"
+    with pytest.raises(Question, match="holds the stimulus"):
+        imported(tmp_path, text)
+
+
+def test_gorillas_displays_are_parts_of_one_run(tmp_path):
+    rows = [f"7,{block},{n},{block}{n}.png,cat,cat" for block in "ab" for n in range(1, 7)]
+    header = "Participant Private ID,Display,Trial Number,image,ANSWER,Response"
+    assert "several runs" not in str(imported(tmp_path, "\n".join([header, *rows])))
+
+
 def test_an_archive_is_a_folder(tmp_path):
     with zipfile.ZipFile(tmp_path / "results.jrzip", "w") as archive:
         for number in (7, 8):
@@ -328,6 +347,8 @@ def test_an_encoding_is_named_and_not_guessed(tmp_path):
         ("a.dat", b"ab\x01\x02\x03cd", "not a text file"),
         ("a.zip", b"PK\x03\x04", "damaged"),
         ("a.csv", b"image1,image2,image3,choice\n1,2,3,3\n", "odd-one-out"),
+        ("a.csv", b"version https://git-lfs.github.com/spec/v1\nsize 9\n", "git lfs pull"),
+        ("a.csv", b"Participant Private ID,T1 Response\n1,cat\n2,dog\n", "short form"),
     ],
 )
 def test_what_cannot_be_read_is_refused_with_its_cause(tmp_path, name, content, cause):

@@ -1,54 +1,53 @@
-"""A confusion matrix, of counts or shares, with the classes named along both edges."""
+"""A confusion matrix, of counts or shares, with the classes named along both edges or neither."""
 
 import numpy as np
 import pandas as pd
 
+from seealike.analysis.importers.answer_columns import answers_only, is_figure, of_own_class
 from seealike.analysis.importers.cells import mostly_numbers
 from seealike.analysis.importers.columns import our_column
+from seealike.analysis.importers.formats import wide_ranks
 from seealike.analysis.importers.options import choice
 from seealike.analysis.importers.source import Source
 from seealike.errors import InputError, first_few, option
+from seealike.tables import sheets
 
 _TIMEOUTS = ("timeout", "no response", "no answer", "none", "na")
 _MARGINS = ("total", "sum", "all")
 
 
 def recognises(source: Source) -> bool:
-    if not 2 < len(source.body) < source.body.shape[1] + 3:
+    if _is_nameless(source.body):
+        return not wide_ranks.recognises(source)
+    if not 2 < len(source.body) < source.body.shape[1] + 5:
         return False
-    down, across = _classes(source)
+    down, across = _classes(source.body)
     # Judges' numbers may match objects' by chance, but then the corner names the judges.
     judges = source.header[0] == "id" or our_column(source.header[0]) == "observer"
+    judges = judges or mostly_numbers(source.body.iloc[:1, 0])
     return 2 * len(down & across) >= len(down) > 1 and not judges
 
 
-def _classes(source: Source) -> list[set[str]]:
+def _is_nameless(body: pd.DataFrame) -> bool:
+    """A square of numbers, with one in the corner too."""
+    if not 1 < len(body) == body.shape[1] or not mostly_numbers(body.iloc[:1, 0]):
+        return False
+    is_named = body.iloc[0, 1:].tolist() == body.iloc[1:, 0].tolist() and body.iloc[0, 0] == "0"
+    return not is_named and all(mostly_numbers(cells) for _, cells in body.items())
+
+
+def _classes(body: pd.DataFrame) -> list[set[str]]:
     """The names down the first column, and those along the first row."""
-    edges = (source.body.iloc[1:, 0], source.body.iloc[0, 1:])
+    edges = (body.iloc[1:, 0], body.iloc[0, 1:])
     return [{name.casefold() for name in edge} - {*_TIMEOUTS, *_MARGINS} for edge in edges]
 
 
 def read(source: Source) -> pd.DataFrame:
     source.refuse_columns()
-    body = source.body
-    rows = source.drop(body.iloc[1:], body.iloc[1:, 0].str.lower().isin(_MARGINS), "a total")
-    columns = [place for place in range(1, body.shape[1]) if source.header[place] not in _MARGINS]
-    classes = _classes(source)[0]
-    columns = [
-        at
-        for at in columns
-        if body.iloc[:, at].iloc[0].casefold() in classes or mostly_numbers(rows.iloc[:, at])
-    ]
-    if not columns or rows.empty:
-        raise InputError(f"{source.path} needs class names in its first row and its first column.")
-    if strays := set.difference(*_classes(source)):
-        raise InputError(f"{source.path} has a row but no column for {first_few(sorted(strays))}.")
-    across = body.iloc[0, columns].to_numpy()
-    cells = np.column_stack(
-        [source.numbers(rows.iloc[:, place], body.iloc[0, place]).fillna(0) for place in columns]
-    )
+    names, matrix = _matrix(source)
+    cells = matrix.fillna(0).to_numpy()
     down, along = np.nonzero(cells)
-    truth, response = rows.iloc[down, 0].to_numpy(), across[along]
+    truth, response = names.to_numpy()[down], matrix.columns.to_numpy()[along]
     side = source.options.truth_in or _side_of_truth(source, cells)
     if side == "columns":
         truth, response = response, truth
@@ -66,8 +65,49 @@ def read(source: Source) -> pd.DataFrame:
             ],
             "weight": (cells[down, along] / (100 if in_percent else 1)).round(12),
         },
-        rows.index[down],
+        matrix.index[down],
     ).assign(**source.options.values)
+
+
+def _matrix(source: Source) -> tuple["pd.Series[str]", pd.DataFrame]:
+    """The rows' names, and their numbers under the columns' names, without any margins."""
+    body = source.body
+    if _is_nameless(body):
+        source.notes.append(f"The classes have no names, and are numbered from 1 to {len(body)}.")
+        names = pd.Series([str(number + 1) for number in range(len(body))], body.index)
+        return names, body.set_axis(list(names), axis=1).apply(source.numbers)
+    rows = source.drop(body.iloc[1:], body.iloc[1:, 0].str.lower().isin(_MARGINS), "a total")
+    ignored = set(map(sheets.column_name, source.options.ignore or ()))
+    rows = source.drop(rows, rows.iloc[:, 0].map(sheets.column_name).isin(ignored), "ignored")
+    names, (down, across) = rows.iloc[:, 0], _classes(body)
+    rows = rows.set_axis(list(body.iloc[0]), axis=1).iloc[:, 1:]
+    wanted = [
+        name.casefold() in down or (name.casefold() not in _MARGINS and mostly_numbers(cells))
+        for name, cells in zip(rows.columns, (cells for _, cells in rows.items()), strict=True)
+    ]
+    rows = rows.loc[:, wanted]
+    if rows.empty:
+        raise InputError(f"{source.path} needs class names in its first row and its first column.")
+    if rows.columns.has_duplicates:
+        twice = rows.columns[rows.columns.duplicated()]
+        raise InputError(f"{source.path} has two columns called '{twice[0]}'.")
+    matrix = rows.apply(source.numbers)
+
+    strays = names.str.casefold().isin(down - across)
+    square = matrix.loc[:, matrix.columns.str.casefold().isin(down)]
+    hits = of_own_class(square, names)
+    figures = [
+        row
+        for row in names.index[strays]
+        if is_figure(square.T[row], square[~strays].T, hits.sum())
+    ]
+    if unknown := list(names[strays].drop(figures)):
+        raise InputError(
+            f"{source.path} has a row but no column for {first_few(unknown)}. If it counts no "
+            f"answers, say {option('ignore', unknown[0])}."
+        )
+    matrix = source.drop(matrix, strays, "figures that count no answers")
+    return names[~strays], answers_only(source, matrix, names[~strays])
 
 
 def _side_of_truth(source: Source, cells: np.ndarray) -> str:

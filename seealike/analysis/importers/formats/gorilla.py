@@ -26,6 +26,11 @@ def read(source: Source) -> pd.DataFrame:
     if not ids or ({"question_key", "question"} & set(rows) and "trial_number" not in rows):
         raise NoAnswers(f"{source.path} holds a questionnaire, not a task.")
     rows = source.drop(rows, rows[ids].eq("").all(axis=1), "the end of the file")
+    if "response" not in rows and not source.options.gives("response") and rows[ids[0]].is_unique:
+        raise NoAnswers(
+            f"{source.path} has one row for each participant, as Gorilla's short form does. "
+            "Download the task's data in long form."
+        )
     if "participant_status" in rows:
         rejected = rows["participant_status"].str.lower().str.contains("reject")
         rows = source.drop(rows, rejected, "a rejected participant")

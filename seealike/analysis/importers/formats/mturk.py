@@ -63,7 +63,7 @@ def _with_radio_buttons_joined(rows: pd.DataFrame) -> pd.DataFrame:
         found = re.fullmatch(r"(answer\..+)\.(.+)", name)
         if found and {cell.lower() for cell in rows[name].unique()} <= {"true", "false", ""}:
             group, label = found.groups()
-            if label == "on":
+            if label in ("on", group.removeprefix("answer.")):
                 group, label = "answer.choice", group.removeprefix("answer.")
             groups.setdefault(group, {})[name] = label
     for group, labels in groups.items():

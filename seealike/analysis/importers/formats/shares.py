@@ -4,7 +4,14 @@ import numpy as np
 import pandas as pd
 
 from seealike.analysis.importers import columns, keys, pictures
-from seealike.analysis.importers.cells import IMAGE_NAME, TOTALS, mostly_images, mostly_numbers
+from seealike.analysis.importers.answer_columns import answers_only
+from seealike.analysis.importers.cells import (
+    IMAGE_NAME,
+    TOTALS,
+    is_boolean,
+    mostly_images,
+    mostly_numbers,
+)
 from seealike.analysis.importers.options import Question, choice
 from seealike.analysis.importers.source import Source
 from seealike.errors import InputError, first_few, option
@@ -25,6 +32,9 @@ def recognises(source: Source) -> bool:
         return False
     if names.duplicated().mean() > 0.3 and "condition" not in answers:
         return False  # A row for each answer.
+    scores = [at for at, name in enumerate(source.header) if columns.means(name, "scored")]
+    if any(is_boolean(rows.iloc[:, at]) for at in scores) and not source.options.share_of:
+        return False
     return any(mostly_numbers(cells) for _, cells in rows.items())
 
 
@@ -44,13 +54,15 @@ def read(source: Source) -> pd.DataFrame:
     images = source.drop(images, images["truth"] == "", "no right answer")
     shares = shares.loc[images.index]
     classes = sorted(images["truth"].unique())
+    named = shares.columns.str.casefold()
+    by_class = {name.casefold() for name in classes} <= set(named) and len(named) > 1
+    if by_class:
+        shares = answers_only(source, shares, images["truth"])
     if (outside := shares.lt(0).any(axis=1)).any():
         raise InputError(
             f"{source.path}, {sheets.rows_text(shares.index[outside])}: a share is negative."
         )
-    if {name.casefold() for name in classes} <= {
-        name.casefold() for name in shares.columns
-    } and shares.shape[1] > 1:
+    if by_class:
         parts = _a_column_for_each_class(source, images, shares)
     else:
         parts = _two_classes(source, images, shares, classes)
@@ -136,7 +148,8 @@ def _two_classes(
         raise InputError(
             f"One share an image tells every answer only where there are two classes, but "
             f"{source.label} has {len(classes)} ({first_few(classes)}). Give a column for each "
-            f"class; there is none for {first_few(lacking)}."
+            f"class; there is none for {first_few(lacking)}. If the numbers are people's labels, "
+            f"say {option('format', 'wide-labels')}."
         )
     if options.share_of not in (*classes, CORRECT):
         raise choice(
@@ -175,7 +188,7 @@ def _share(
     source: Source, given: "pd.Series[float]", raters: "pd.Series[float]"
 ) -> "pd.Series[float]":
     """From 0 to 1, whether the column is that, a percentage, or a count among the raters."""
-    numbers = source.options.numbers
+    numbers: str | None = source.options.numbers
     if numbers is None and given.max() > 1 and given.dropna().mod(1).eq(0).all():
         if given.fillna(0).le(raters).all() and raters.max() < 100:
             numbers = "counts"

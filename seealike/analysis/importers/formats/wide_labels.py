@@ -1,14 +1,21 @@
 """A grid of labels: a row for each picture and a column for each person, or the other way round."""
 
+import re
+from collections.abc import Iterable
+
 import pandas as pd
 
-from seealike.analysis.importers import cells, columns, people
+from seealike.analysis.importers import cells, columns, keys, people
 from seealike.analysis.importers.formats.wide_ranks import count_up
 from seealike.analysis.importers.source import Source
-from seealike.errors import InputError, first_few
+from seealike.errors import InputError, first_few, option
 
 _OF_PICTURES = ("stimulus", "truth", "right_key", "group", "condition")
-_SUMMARIES = ("majority", "consensus", "agreement", "n", "total", "notes", "comment", "comments")
+_SUMMARY = re.compile(
+    r"majority|consensus|agree|adjudicat|aggregat|^(n|id|index|total|notes?|comments?)$"
+    r"|(^|_)(mode|modal|median|mean|avg|average|final|min|max)(_|$)"
+)
+_NOT_ASKED = re.compile(r"-\d+")
 
 
 def recognises(source: Source) -> bool:
@@ -63,15 +70,34 @@ def read(source: Source) -> pd.DataFrame:
             for at in raters
         ]
         source.notes.append(
-            f"Each of these columns is one person: {first_few((names[at] for at in raters), 12)}."
+            f"Each of these columns is one person: {first_few((names[at] for at in raters), 12)}. "
+            f"If one is not, say {option('ignore', 'NAME')}."
         )
+        used = {*raters, *described.values()}
+        if others := [name for at, name in enumerate(names) if name and at not in used]:
+            source.notes.append(f"These columns were not read: {first_few(others, 12)}.")
     table = pd.concat(columns.with_values(source, part, rows) for part in parts)
-    classes = {name.casefold() for name in table.get("truth", ())} - {""}
-    blank = cells.MISSING - classes
-    given = ~cells.holds(table["response"], lambda label: label.casefold() in blank)
+    classes = _classes(source, table.get("truth", ()))
+    given = ~cells.holds(table["response"], lambda label: _is_blank(label, classes))
+    if codes := cells.distinct(table["response"][~given]):
+        source.notes.append(f"Read as not asked: {first_few(sorted(codes))}.")
     source.drop(rows, ~rows.index.isin(table.index[given]), "no answers")
     table = source.drop(table[given], table["stimulus"][given] == "", "no stimulus")
     return table.sort_index(kind="stable")
+
+
+def _classes(source: Source, truths: Iterable[str]) -> set[str]:
+    """The labels that are known to be answers, in one spelling: 2.0 is 2."""
+    classes = {*truths} or {*source.options.pictures["truth"]}
+    if classes - {""}:
+        classes |= {*source.options.new_names("response")}
+    return set(map(keys.spelling, classes)) - {""}
+
+
+def _is_blank(label: str, classes: set[str]) -> bool:
+    label = keys.spelling(label)
+    is_code = bool(classes and _NOT_ASKED.fullmatch(label))
+    return (label in cells.MISSING or is_code) and label not in classes
 
 
 def _all(labels: pd.DataFrame) -> "pd.Series[str]":
@@ -95,13 +121,15 @@ def _columns(source: Source) -> tuple[dict[str, int], list[int]]:
             ours = "stimulus"
         if ours in _OF_PICTURES or name in ("label", "gold", "actual", "class", "true", "expected"):
             described[ours if ours not in ("", "right_key") else "truth"] = place
-        elif name and not ours and name not in (*_SUMMARIES, "id"):
+        elif name and not ours and not _SUMMARY.search(name):
             raters.append(place)
-    classes = {name.casefold() for name in source.options.pictures["truth"]} - {""}
-    if "truth" in described:
-        classes = {name.casefold() for name in source.body.iloc[1:, described["truth"]]}
-    classes |= {name.casefold() for name in source.options.rename} if classes else set()
-    if classes:  # Other columns describe the pictures.
-        labels = {at: _all(source.body.iloc[1:, [at]]).str.casefold() for at in raters}
-        raters = [at for at in raters if labels[at].isin(classes).mean() > 0.5]
+    truths = source.body.iloc[1:, described["truth"]].unique() if "truth" in described else ()
+    if classes := _classes(source, truths):  # Other columns describe the pictures.
+        raters = [at for at in raters if _mostly_classes(source.body.iloc[1:, at], classes)]
     return described, raters
+
+
+def _mostly_classes(labels: "pd.Series[str]", classes: set[str]) -> bool:
+    labels = labels[~cells.holds(labels, lambda label: _is_blank(label, classes))]
+    is_class = cells.holds(labels, lambda label: keys.spelling(label) in classes)
+    return 2 * int(is_class.sum()) > len(labels)

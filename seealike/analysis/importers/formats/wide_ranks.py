@@ -1,22 +1,69 @@
-"""Wide rank tables: a row for each ranking, and a column for each object."""
+"""Wide rank tables: a row for each ranking and a column for each object, or the reverse."""
+
+import re
 
 import numpy as np
 import pandas as pd
 
 from seealike.analysis.importers import columns, people
-from seealike.analysis.importers.cells import mostly_numbers
+from seealike.analysis.importers.cells import mostly_images, mostly_numbers
+from seealike.analysis.importers.options import choice
 from seealike.analysis.importers.source import Source
 from seealike.errors import InputError
 from seealike.tables import sheets
 
 _LABELS = ("observer", "kind", "target", "trial")
+_PLACE = re.compile(r"(rank(ing)?|place|pos(ition)?|choice|order)?(?P<place>\d+)(st|nd|rd|th)?")
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 
 
 def recognises(source: Source) -> bool:
-    _, objects = _columns(source)
+    body = _upright(source)
+    _, objects = _columns(source, body)
     if len(objects) < 2 or "rank" in source.header or set(source.options.columns) - set(_LABELS):
         return False
-    return count_up(source.body.iloc[1:, objects])
+    return count_up(body.iloc[1:, objects])
+
+
+def _upright(source: Source) -> pd.DataFrame:
+    """A header, and below it a row for each ranking."""
+    body = source.body
+    names = body.iloc[1:, 0]
+    if len(body) > 3 and body.shape[1] > 1 and names.is_unique:
+        are_objects = mostly_images(names) or columns.our_column(source.header[0]) == "stimulus"
+        if are_objects and count_up(body.iloc[1:, 1:].T):
+            turned = body.T.set_axis(range(1, body.shape[1] + 1))
+            turned.iloc[0, 0] = "observer"
+            return turned
+    if not _starts_with_a_ranking(body):
+        return body
+    is_object = np.array([_holds_ranks(cells, body.shape[1]) for _, cells in body.items()])
+    header = np.where(is_object, is_object.cumsum().astype(str), "")
+    return pd.concat([pd.DataFrame([header], [0], body.columns, dtype="str"), body])
+
+
+def _starts_with_a_ranking(body: pd.DataFrame) -> bool:
+    """A first row that runs 1, 2, 3, or that names the judges, is a header."""
+    first = body.iloc[0]
+    corner = first.iloc[0].lower()
+    if first.str.isdecimal().sum() < 2 or people.may_name(corner) or columns.our_column(corner):
+        return False
+    ranks = first[[_holds_ranks(cells.head(200), len(first)) for _, cells in body.items()]]
+    in_order = pd.to_numeric(ranks, errors="coerce").diff().iloc[1:].eq(1).all()
+    return not in_order and bool(ranks.str.fullmatch(r"\d*|NA").all())
+
+
+def _holds_ranks(cells: "pd.Series[str]", most: int) -> bool:
+    """An age or a duration would exceed the number of columns."""
+    return mostly_numbers(cells) and not pd.to_numeric(cells, errors="coerce").median() > most
+
+
+def _could_be_places(names: list[str]) -> bool:
+    """Under rank1, rank2 or 1, 2 may stand the ranks of objects 1 and 2, or the best two."""
+    found = [_PLACE.fullmatch(columns.bare(name.lower())) for name in names]
+    places = [int(each["place"]) for each in found if each]
+    ordinals = all(name.lower().startswith(_ORDINALS) for name in names[: len(_ORDINALS)])
+    return ordinals or places == list(range(1, len(names) + 1))
 
 
 def count_up(cells: pd.DataFrame) -> bool:
@@ -31,13 +78,28 @@ def count_up(cells: pd.DataFrame) -> bool:
 
 
 def read(source: Source) -> pd.DataFrame:
-    labels, objects = _columns(source)
+    body = _upright(source)
+    labels, objects = _columns(source, body)
     if len(objects) < 2:
         raise InputError(f"{source.path} needs a column of ranks for each of at least two objects.")
-    names = source.body.iloc[0].tolist()
-    rows = columns.wide_rows(source, source.body.iloc[1:], source.header)
+    names = body.iloc[0].tolist()
+    header = list(map(sheets.column_name, names))
+    if all(names[at].isdecimal() for at in objects):
+        has_header = body.index[0] != 0
+        source.notes.append(
+            f"The first row is read as {'the header' if has_header else 'a ranking'}."
+        )
+    is_told = source.options.numbers in ("ranks", "objects")
+    if not is_told and _could_be_places([names[at] for at in objects]):
+        raise choice(
+            f"Does a row of {source.label} give the ranks of objects 1, 2 and so on, or the "
+            "numbers of the objects that came first, second and so on?",
+            "numbers",
+            ["ranks", "objects"],
+        )
+    rows = columns.wide_rows(source, body.iloc[1:], header)
     shared = pd.DataFrame({ours: rows.iloc[:, place] for ours, place in labels.items()}, rows.index)
-    if "observer" in labels and people.is_platform_column(source.header[labels["observer"]]):
+    if "observer" in labels and people.is_platform_column(header[labels["observer"]]):
         source.ids = "platform"
     if "observer" not in shared or shared["observer"].eq("").all():
         shared["observer"] = [source.own_name(f"judge{place + 1}") for place in range(len(rows))]
@@ -52,20 +114,25 @@ def read(source: Source) -> pd.DataFrame:
             f"These columns hold no ranks, and are not objects: {', '.join(ignored)}."
         )
     shared = columns.with_values(source, shared, rows)
-    table = pd.concat(
-        shared.assign(stimulus=names[place], rank=source.numbers(rows.iloc[:, place], names[place]))
-        for place in objects
-    ).dropna(subset="rank")
+    parts = []
+    for order, place in enumerate(objects, 1):
+        numbers = source.numbers(rows.iloc[:, place], names[place])
+        if source.options.numbers == "objects":
+            part = shared.assign(stimulus=numbers.map(sheets.cell_text), rank=float(order))
+        else:
+            part = shared.assign(stimulus=names[place], rank=numbers)
+        parts.append(part[numbers.notna()])
+    table = pd.concat(parts)
     source.drop(rows, ~rows.index.isin(table.index), "no rank")
     return table.sort_index(kind="stable")
 
 
-def _columns(source: Source) -> tuple[dict[str, int], list[int]]:
+def _columns(source: Source, body: pd.DataFrame) -> tuple[dict[str, int], list[int]]:
     """The places of the columns that label a ranking, and of those that are objects."""
     typed = {sheets.column_name(name): ours for ours, name in source.options.columns.items()}
-    rows = source.body.iloc[1:5001]
+    rows = body.iloc[1:5001]
     labels, objects = {}, []
-    for place, name in enumerate(source.header):
+    for place, name in enumerate(map(sheets.column_name, body.iloc[0])):
         cells = rows.iloc[:, place]
         ours = typed.get(name) or columns.our_column(name)
         if ours in _LABELS:
@@ -74,8 +141,7 @@ def _columns(source: Source) -> tuple[dict[str, int], list[int]]:
         elif people.may_name(name) and len(name) > 1 and not mostly_numbers(cells):
             labels.setdefault("observer", place)
         elif name and name != "id" and mostly_numbers(cells):
-            # An age or a duration would exceed the number of columns.
-            if not pd.to_numeric(cells, errors="coerce").median() > len(source.header):
+            if _holds_ranks(cells, body.shape[1]):
                 objects.append(place)
         elif place == 0 and cells.is_unique:
             labels.setdefault("observer", place)
