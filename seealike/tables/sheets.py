@@ -351,19 +351,27 @@ def _read_workbook(path: StrPath, hints: Collection[str]) -> pd.DataFrame:
         _check_unpacked_size(path)
         with Path(path).open("rb") as file, warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            fits = {}
+            fits, headers = {}, {}
             for sheet in book.worksheets:
                 sheet.reset_dimensions()  # Some programs state them wrongly.
                 top = list(_narrow(sheet.iter_rows(max_row=TITLE_ROWS, values_only=True), path))
-                fits[sheet.title] = (_hints_met(top, hints), any(map(any, top)))
+                filled = [[text for text in map(cell_text, row) if text] for row in top]
+                is_table = sum(len(row) > 1 for row in filled) > 1
+                fits[sheet.title] = (_hints_met(top, hints), is_table, any(filled))
+                headers[sheet.title] = max(filled, key=len, default=[])
             best = [title for title, fit in fits.items() if fit == max(fits.values())]
-            if len(best) > 1 and hints and fits[best[0]][0] == len(hints):
+            alike = [title for title in best if hints or headers[title] == headers[best[0]]]
+            if len(alike) > 1 and headers[best[0]] and fits[best[0]][0] == len(hints):
                 raise InputError(
-                    f"{path} has a table on each of the sheets {first_few(best)}. Keep one."
+                    f"{path} has a table on each of the sheets {first_few(alike)}. Keep one, or "
+                    "save each as a file."
                 )
             rows = book[best[0]].iter_rows(values_only=True)
             # Rows are filled to one width: a note beside the table is no misplaced separator.
-            return _grid(rows, cell_text, path).fillna("")
+            grid = _grid(rows, cell_text, path).fillna("")
+            if len(best) > 1:
+                grid.attrs["sheet"] = best[0]
+            return grid
     except InputError:
         raise
     except (

@@ -77,6 +77,8 @@ class Source:
     def grid(self) -> pd.DataFrame:
         if (rows := self.records) is None:
             grid = sheets.read_grid(self.path, text=self.text)
+            if sheet := grid.attrs.get("sheet"):
+                self.notes.append(f"Of the workbook's sheets, only {sheet} was read.")
         else:
             grid = pd.DataFrame([rows.columns, *rows.to_numpy()], [0, *rows.index], dtype="str")
         if grid.empty:
@@ -91,7 +93,10 @@ class Source:
         found = top.isin(names).to_numpy(copy=True)
         # Below the header, a name in the first column is a row's, as in a confusion matrix.
         found[top.ne("").sum(axis=1).gt(1).to_numpy().argmax() + 1 :, 0] = False
-        return grid.drop(columns=grid.columns[found[found.sum(axis=1).argmax()]])
+        grid = grid.drop(columns=grid.columns[found[found.sum(axis=1).argmax()]])
+        if not grid.fillna("").ne("").any(axis=None):
+            raise NoAnswers(f"{self.path} holds nothing but the columns to ignore.")
+        return grid
 
     @cached_property
     def body(self) -> pd.DataFrame:

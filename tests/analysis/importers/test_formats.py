@@ -307,6 +307,18 @@ def test_matlab_vectors_and_structs(tmp_path):
         ]
 
 
+def test_labjs_names_practice_only_in_the_row_of_its_loop(tmp_path):
+    text = """\
+sender,sender_type,sender_id,ended_on,image,truth,response
+Show,html.Screen,1_0,response,p.png,cat,dog
+Practice rounds,flow.Loop,1,completion,,,
+Show,html.Screen,10_0,response,a.png,cat,cat
+Test rounds,flow.Loop,10,completion,,,
+"""
+    assert list(imported(tmp_path, text).table["stimulus"]) == ["a.png"]
+    assert len(imported(tmp_path, text, keep_practice=True).table) == 2
+
+
 def test_an_empty_column_is_not_the_stimulus(tmp_path):
     text = "subject_nr,count_logger,item,word,response,correct_response\n1,0,NA,red,z,z\n"
     with pytest.raises(Question, match="holds the stimulus"):

@@ -1,11 +1,13 @@
 """Sheets that people lay out themselves: matrices, counts, grids of labels, ranks and pairs."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.io import savemat
 
 from seealike.analysis.importers import Question, import_files
 from seealike.errors import InputError
+from seealike.tables.sheets import write_workbook
 
 
 def totals(imported):
@@ -129,6 +131,17 @@ def test_a_nameless_crowd_is_not_one_judge(read):
 def test_pairs_with_a_right_answer_are_not_preferences(read):
     with pytest.raises(Question):
         read("subject,left,right,chosen,correct\nann,x,y,x,1")
+
+
+def test_no_sheet_of_answers_is_passed_over_in_silence(tmp_path):
+    path = tmp_path / "book.xlsx"
+    answers = pd.DataFrame({"image": ["x.png"], "truth": ["a"], "response": ["a"]})
+    write_workbook({"ann": answers, "bob": answers.assign(response="b")}, path)
+    with pytest.raises(InputError, match="sheets ann, bob"):
+        import_files(path)
+    notes, ages = pd.DataFrame({"Notes": ["May"]}), pd.DataFrame({"who": ["ann"], "age": [30]})
+    write_workbook({"notes": notes, "trials": answers, "ages": ages}, path)
+    assert "only trials was read" in str(import_files(path))
 
 
 def test_matlab_trials_are_found_among_other_variables(tmp_path):
