@@ -82,6 +82,7 @@ def test_a_grid_of_labels_has_only_people_as_observers(read):
     "text",
     [
         "2,3,1\n1,3,2",
+        "2.0,3.0,1.0\n1.0,3.0,2.0",
         "ann,2,3,1\nbob,1,3,2",
         "101,2,3,1\n102,1,3,2",
         "judge,1,2,3\nann,2,3,1\nbob,1,3,2",
@@ -113,6 +114,7 @@ def test_ranks_with_a_column_for_each_judge(read):
         "judge,candidate_chosen,candidate_not_chosen\nann,x,y\nbob,z,x",
         "judge,left,right,winner\nann,x,y,x\nbob,x,z,z",
         "judge,left,right,winner\nann,x,y,Left\nbob,x,z,right\ncy,x,y,tie",
+        "winner,left,right,judge\nleft,x,y,ann\nright,x,z,bob",
         "judge,image1,image2,preferred\nann,x,y,1\nbob,x,z,2",
         "judge,method_A,method_B,is_A_selected\nann,x,y,1\nbob,x,z,0",
     ],

@@ -17,6 +17,8 @@ _MARGINS = ("total", "sum", "all")
 
 
 def recognises(source: Source) -> bool:
+    if source.options.best:
+        return False
     if _is_nameless(source.body):
         return not wide_ranks.recognises(source)
     if not 2 < len(source.body) < source.body.shape[1] + 5:
@@ -25,7 +27,10 @@ def recognises(source: Source) -> bool:
     # Judges' numbers may match objects' by chance, but then the corner names the judges.
     judges = source.header[0] == "id" or our_column(source.header[0]) == "observer"
     judges = judges or mostly_numbers(source.body.iloc[:1, 0])
-    return 2 * len(down & across) >= len(down) > 1 and not judges
+    if judges or not 2 * len(down & across) >= len(down) > 1:
+        return False
+    of_classes = source.body.iloc[1:, source.body.iloc[0].str.casefold().isin(down).to_numpy()]
+    return any(mostly_numbers(cells) for _, cells in of_classes.items())
 
 
 def _is_nameless(body: pd.DataFrame) -> bool:
@@ -101,6 +106,8 @@ def _matrix(source: Source) -> tuple["pd.Series[str]", pd.DataFrame]:
         for row in names.index[strays]
         if is_figure(square.T[row], square[~strays].T, hits.sum())
     ]
+    if len(nameless := names.index[names == ""].difference(figures)):
+        raise InputError(f"{source.path}, {sheets.rows_text(nameless)}: no class is named.")
     if unknown := list(names[strays].drop(figures)):
         raise InputError(
             f"{source.path} has a row but no column for {first_few(unknown)}. If it counts no "

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from seealike.analysis.importers import columns, people
-from seealike.analysis.importers.cells import mostly_images, mostly_numbers
+from seealike.analysis.importers.cells import filled, mostly_images, mostly_numbers
 from seealike.analysis.importers.options import choice
 from seealike.analysis.importers.source import Source
 from seealike.errors import InputError
@@ -45,12 +45,12 @@ def _upright(source: Source) -> pd.DataFrame:
 def _starts_with_a_ranking(body: pd.DataFrame) -> bool:
     """A first row that runs 1, 2, 3, or that names the judges, is a header."""
     first = body.iloc[0]
-    corner = first.iloc[0].lower()
-    if first.str.isdecimal().sum() < 2 or people.may_name(corner) or columns.our_column(corner):
+    corner, numbers = first.iloc[0].lower(), pd.to_numeric(first, errors="coerce")
+    if numbers.count() < 2 or people.may_name(corner) or columns.our_column(corner):
         return False
-    ranks = first[[_holds_ranks(cells.head(200), len(first)) for _, cells in body.items()]]
-    in_order = pd.to_numeric(ranks, errors="coerce").diff().iloc[1:].eq(1).all()
-    return not in_order and bool(ranks.str.fullmatch(r"\d*|NA").all())
+    of_ranks = [_holds_ranks(cells.head(200), len(first)) for _, cells in body.items()]
+    in_order = numbers[of_ranks].diff().iloc[1:].eq(1).all()
+    return not in_order and bool((numbers.notna() | ~filled(first))[of_ranks].all())
 
 
 def _holds_ranks(cells: "pd.Series[str]", most: int) -> bool:
