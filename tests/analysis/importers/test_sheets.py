@@ -31,6 +31,7 @@ def orders(imported):
         (",a,b,c,other\na,8,1,1,0\nb,2,5,1,2\nc,0,1,8,1", (30, 21)),
         (",a,b,d'\na,.75,.25,1.3\nb,.5,.5,0.9", (2, 1.25)),
         ("8,1,1\n2,7,1\n0,1,9", (30, 24)),
+        ("image,truth,M,N\nx.png,M,7,2\ny.png,N,1,4", (14, 11)),
         ("image,truth,a,b,entropy\nx.png,a,7,2,.8\ny.png,b,1,4,.7", (14, 11)),
         ("image,truth,a,b,agreement\nx.png,a,.75,.25,.75\ny.png,b,.75,.25,.75", (2, 1)),
         ("image,truth,a,b,unsure\nx.png,a,7,2,1\ny.png,b,1,9,0\nz.png,b,0,8,2", (30, 24)),

@@ -124,15 +124,22 @@ def _split(source: Source) -> tuple[pd.DataFrame, pd.DataFrame]:
     first = _place_of_pictures(rows)
     rows = source.drop(rows, rows.iloc[:, first].str.lower().isin({*TOTALS, ""}), "no stimulus")
     labels, shares = {"stimulus": rows.iloc[:, first], "raters": pd.Series(np.nan, rows.index)}, {}
+    counts = {}
     for name, (key, cells) in zip(names, rows.items(), strict=False):
         if (ours := typed.get(str(key)) or columns.our_column(str(key))) in _LABELS:
             labels[ours] = cells
         elif ours == "right_key" and not mostly_numbers(cells):
             labels.setdefault("truth", cells)
         elif columns.bare(str(key)) in _RATERS and mostly_numbers(cells):
-            labels["raters"] = source.numbers(cells, name)
+            counts[name] = source.numbers(cells, name)
         elif name and ours != "rt_ms" and mostly_numbers(cells):
             shares[name] = source.numbers(cells, name)
+    classes = {name.casefold() for name in labels.get("truth", options.pictures["truth"]).unique()}
+    for name, numbers in counts.items():
+        if name.casefold() in classes:  # Such as N, for neutral or the letter.
+            shares[name] = numbers
+        else:
+            labels["raters"] = numbers
     if not shares:
         raise InputError(f"{source.path} has no column of shares.")
     return columns.with_values(source, pd.DataFrame(labels), rows), pd.DataFrame(shares)
