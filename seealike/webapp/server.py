@@ -146,7 +146,7 @@ def await_health(address: str, process: "subprocess.Popen[bytes]") -> None:
 def _start_worker(paths: Sequence[StrPath], behind_proxy: bool) -> WSGIApplication:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     app, studies = application(paths, behind_proxy), [load_study(path) for path in paths]
-    threading.Thread(target=_look_after_files, args=[app, studies], daemon=True).start()
+    threading.Thread(target=_keep_looking_after_files, args=[app, studies], daemon=True).start()
     gc.freeze()
     return _once_received(app)
 
@@ -169,13 +169,18 @@ def _once_received(app: WSGIApplication) -> WSGIApplication:
     return handle
 
 
-def _look_after_files(app: WSGIApplication, studies: Sequence[Study]) -> None:
-    on_sqlite = [study for study in studies if database_url(study).drivername == "sqlite"]
+def _keep_looking_after_files(app: WSGIApplication, studies: Sequence[Study]) -> None:
     while True:
-        _empty_logs(studies)
-        for study in on_sqlite:  # A deleted database is rescued when a request finds it gone.
-            Client(app).get(f"/{study.name}/health").close()
+        look_after_files(app, studies)
         time.sleep(_TIDY_SECONDS)
+
+
+def look_after_files(app: WSGIApplication, studies: Sequence[Study]) -> None:
+    """Empty SQLite's logs, and rescue a deleted database even if no request comes to notice it."""
+    _empty_logs(studies)
+    for study in studies:
+        if database_url(study).drivername == "sqlite":
+            Client(app).get(f"/{study.name}/health").close()
 
 
 def _empty_logs(studies: Sequence[Study]) -> None:

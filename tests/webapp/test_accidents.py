@@ -9,9 +9,12 @@ from contextlib import closing
 
 import psycopg
 import pytest
+from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
 from seealike.errors import InputError
 from seealike.webapp.export import read_answers
+from seealike.webapp.server import look_after_files
+from seealike.webapp.study.file import load_study
 from tests.webapp.studies import Visitor, ranking_study, served, write_pictures
 
 
@@ -107,6 +110,14 @@ def test_a_server_rescues_a_database_that_was_deleted_under_it(tmp_path, run, wh
         Visitor(app).join(503)
     run("restore", ranking_study(tmp_path / "study"), rescued)
     assert people(study) == ["likeness-0001", "likeness-0002"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows does not let open files be deleted")
+def test_a_server_that_nobody_visits_rescues_its_database_too(app, study, run):
+    Visitor(app).complete()
+    shutil.rmtree(study.with_name("study-data"))
+    look_after_files(DispatcherMiddleware(app, {"/likeness": app}), [load_study(study)])
+    assert "1 run and 4 answers" in run("restore", study, study.with_name("rescued-answers.sqlite"))
 
 
 def test_a_database_made_anew_under_a_server_gives_nobody_anothers_answers(postgres, tmp_path, run):
