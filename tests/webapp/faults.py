@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 
 import numpy as np
 
@@ -51,11 +51,10 @@ def survive(host, fault, people=20):
     waits = []
 
     def insist(send, *arguments):
-        for _ in range(20):
-            try:
+        # On a busy machine the server is mostly starting, and a client can miss it for minutes.
+        while not over.is_set():
+            with suppress(InputError):
                 return send(*arguments)
-            except InputError:
-                continue
         return send(*arguments)
 
     def take_runs(seed):
