@@ -69,7 +69,7 @@ def test_everyone_sees_an_image_once_and_all_pairings_stay_level(tmp_path, trial
         [quality]
         catch_trials = 2
         {FLASH}"""
-    study = Rehearsal(write_study(tmp_path, settings, each=20))
+    study = Rehearsal(write_study(tmp_path, settings, each=21))  # Two are kept for practice.
     pairings, first_keys = np.zeros((40, 3), int), Counter()
     for _ in range(study.layout.units + 3):
         record = study.join()
@@ -111,8 +111,24 @@ def test_the_page_is_told_the_truth_only_after_an_answer_in_practice(tmp_path):
     assert not any(word in json.dumps(shown) for word in ("near", ".png", str(tmp_path)))
 
 
-def test_practice_gives_away_the_same_few_images_however_many_join(tmp_path):
+@pytest.mark.parametrize("more", ["", "trials = 5", "trials = 17", "[quality]\ncatch_trials = 3"])
+def test_practice_gives_away_no_image_that_counts_however_many_join(tmp_path, more):
+    study = Rehearsal(write_study(tmp_path, f"practice_trials = 4\n{more}{FLASH}", each=12, side=4))
+    plans = [study.join().plan["steps"] for _ in range(study.layout.units + 30)]
+    taught = {image for steps in plans for _, image, *_ in steps[:4]}
+    asked = {image for steps in plans for _, image, *_ in steps[4:]}
+    assert asked == set(range(24)) - taught
+    assert sorted(study.layout.details.truths[image] for image in taught) == [0, 0, 1, 1]
+    assert len(study.task.planned(study.layout)) == 20
+    assert study.layout.stimuli[min(taught)] in "".join(study.task.describe(study.layout, None))
+
+
+def test_a_stored_design_that_kept_nothing_for_practice_still_asks_about_every_image(tmp_path):
     study = Rehearsal(write_study(tmp_path, "practice_trials = 4\ntrials = 23", each=30, side=4))
+    stored = Rehearsal(write_study(tmp_path, "trials = 23", each=30, side=4)).layout
+    assert stored.pictures == study.layout.pictures  # So `simulate` knows a stored study's too.
+    stored.details.trials["practice"] = 4
+    study.layout, study.seen = stored, [0] * stored.units
     plans = [study.join().plan["steps"] for _ in range(study.layout.units)]
     assert len({image for steps in plans for _, image, *_ in steps[:4]}) == 8
     assert len({image for steps in plans for _, image, *_ in steps[4:]}) == 60

@@ -77,21 +77,27 @@ def lay_out(materials: Materials, quality: Quality, seed: int) -> CategoriesLayo
     key_orders = len(materials.choices) if settings.keys and settings.counterbalance else 1
     numbers = {choice["name"]: number for number, choice in enumerate(materials.choices)}
     roles: tuple[Role, ...] = ("practice", "catch")
+    apart = {role: images.index[images["at"] == role].tolist() for role in roles}
+    main = len(materials.images)
+    if not apart["practice"]:
+        # Feedback gives an image's class away to anyone who joins, so these are in no main trial.
+        main -= trials["practice"]
+        apart["practice"] = list(range(main, len(materials.images)))
     details = Details(
         settings=StoredSettings(**fixed_settings(materials)),
         trials=trials,
         stimuli=images["stimulus"].tolist(),
         truths=images["truth"].map(numbers).tolist(),
         groups=images["group"].tolist(),
-        turns=sets["images"]["turn"].tolist(),
-        apart={role: images.index[images["at"] == role].tolist() for role in roles},
+        turns=sets["images"]["turn"].tolist()[:main],
+        apart=apart,
         conditions=names,
         zooms=zooms,
         variants=variants,
         key_orders=key_orders,
         masks=len(masks),
     )
-    units = schedule.places(len(materials.images), len(variants), trials["main"], key_orders)
+    units = schedule.places(main, len(variants), trials["main"], key_orders)
     return CategoriesLayout(arms=["all"], units=units, pictures=pictures + masks, details=details)
 
 

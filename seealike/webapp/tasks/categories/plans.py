@@ -47,7 +47,7 @@ def plan_run(layout: CategoriesLayout, seen: Sequence[int], rng: np.random.Gener
 
 
 def _images_and_variants(details: Details, place: int) -> dict[Role, list[tuple[int, int]]]:
-    """Without images of their own, practice and catch trials borrow other people's main images."""
+    """Without images of their own, catch trials borrow other people's main images."""
     count, variants = details.trials, len(details.variants)
     borrowed = 0 if details.apart["catch"] else count["catch"]
     own = schedule.stretch(details.turns, variants, place * count["main"], count["main"] + borrowed)
@@ -64,9 +64,10 @@ def _images_and_variants(details: Details, place: int) -> dict[Role, list[tuple[
 
 
 def _practice_images(details: Details, taken: Collection[int]) -> list[int]:
-    """Feedback gives an image's class away, so everyone practises on the same few if they can.
+    """For designs stored by release 0.1.0, which kept no images for practice.
 
-    These stand at two opposite points of the order, and a run of under half the images misses one.
+    Feedback gives an image's class away, so everyone practises on the same few if they can. These
+    stand at two opposite points of the order, and a run of under half the images misses one.
     """
     images, count = len(details.turns), details.trials["practice"]
     preferred = dict.fromkeys([*range(count), *range(images // 2, images), *range(images)])

@@ -29,7 +29,8 @@ conditions = {conditions}
 
 _RUN = """\
 # trials = {trials:<4}          # For each person. Without it, they see all the images.
-practice_trials = {practice:<4} # With feedback, on images that this person does not see again.
+practice_trials = {practice:<4} # With feedback, so their images are left out of the main trials.
+# practice_images = "practice"  # Other images to practise on, so that none are left out.
 break_every = 60
 # deadline_ms = 3000     # From the image's onset. Without it, people take their time.
 size_px = {size:<4}         # The image's longer side.
