@@ -51,6 +51,7 @@ def test_stopping_asks_and_only_an_added_place_undoes_it(desk):
         desk.campaign().resume()
     listing = desk.extend()
     assert (listing.state, listing.places) == ("open", 11)
+    assert "unless the study was stopped" in desk.shown[-2]
     assert "Add 1 place" in desk.shown[-1] and "with 10 places on offer" in desk.shown[-1]
 
 
@@ -82,6 +83,8 @@ def test_a_scheduled_study_goes_back_to_being_a_free_draft(desk, command):
     campaign = desk.campaign(budget_cents=2800)
     campaign.draft("Bears", LINK)
     desk.fake.transition(study_of(desk), "SCHEDULE_PUBLISH")
+    with pytest.raises(InputError, match="opens at the time set"):
+        campaign.resume()
     assert [listing.state for listing in getattr(campaign, command)()] == ["draft"]
     assert campaign.ledger.committed() == 0
     assert campaign.launch("Bears", LINK).state == "open"

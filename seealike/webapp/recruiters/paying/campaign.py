@@ -142,7 +142,10 @@ class Campaign:
                     "under way or on offer. `--places` adds some all the same."
                 )
             if missing <= idle:
-                self.confirm(f"Offer {plural(idle, 'free place')} again, at no further cost.")
+                offer = f"Offer {plural(idle, 'free place')} again, at no further cost"
+                if self.platform.stop_is_final and listing.state == "closed":
+                    offer += ", unless the study was stopped: then a place must be added"
+                self.confirm(f"{offer}.")
                 if self._reopen(listing):
                     return self.platform.listing(listing.id)
             places = max(missing - idle, 1)  # Only an added place revives a stopped study.
@@ -181,6 +184,11 @@ class Campaign:
     def resume(self) -> list[Listing]:
         """Offer the free places of the newest listing again."""
         listing = _require_published(self.listings(required=True)[-1])
+        if listing.state == "scheduled":
+            raise InputError(
+                f"The study opens at the time set on {self.platform.name}'s site. To open it now, "
+                "`pause` makes it a draft, and `launch` publishes that."
+            )
         if listing.state == "closed" and not self.free_places(listing, self.submissions([listing])):
             raise InputError("Every place is taken. `extend` adds more.")
         if listing.state not in _OFFERING and not self._reopen(listing):
