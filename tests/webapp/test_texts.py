@@ -13,6 +13,7 @@ from seealike.webapp.new import study_text
 from seealike.webapp.study import texts
 from seealike.webapp.study.file import load_study
 from seealike.webapp.tasks import TASKS, task_class
+from tests.webapp.categories.studies import FLASH, write_study
 from tests.webapp.studies import ranking_study, served
 
 RANKING = task_class("ranking").texts
@@ -79,6 +80,27 @@ def test_a_half_translated_study_fails_the_check_and_is_still_served(tmp_path):
     notes = [line for line in check(study(translation("full", "old_browser"))) if "English" in line]
     assert notes == ["Note: Some people may read English in full, old_browser."]
     assert not any("English" in line for line in check(study(translation())))
+
+
+def test_the_warning_about_flashes_must_be_translated_where_there_are_flashes(tmp_path):
+    defaults = texts.COMMON | task_class("categories").texts
+    words = {key: f"Ja {text}" for key, text in defaults.items() if key != "flash_warning"}
+    for settings, refused in (("", False), (FLASH, True)):
+        task = load_study(write_study(tmp_path, settings)).task
+        problems, _ = texts.review(words, task.texts, "de", task.texts_read_by_all())
+        assert any("English in flash_warning." in problem for problem in problems) == refused
+
+
+def test_a_passage_may_be_empty_but_not_a_button():
+    given = {"agree": "", "next": " ", "pointer_help": ""}
+    assert texts.review(given, RANKING, "en")[0] == [
+        f"texts.{key}: a button needs words." for key in ("agree", "next")
+    ]
+
+
+def test_only_a_name_that_the_text_can_use_is_suggested():
+    elsewhere, here = texts.faults({"consent": "{Target}", "question": "{Target}"}, RANKING)
+    assert "Did you mean" not in elsewhere and "Did you mean 'target'" in here
 
 
 def test_the_page_has_every_text_that_it_names():

@@ -25,14 +25,21 @@ class Texts(dict[str, str]):
     blanks
         The names that a task fills in every one of its texts. Besides these and `minutes`, a
         text can use the names that its default uses.
+    buttons
+        The keys of those that name a button, and so cannot be empty.
     """
 
     def __init__(
-        self, usual: Mapping[str, str], occasional: Mapping[str, str], blanks: Iterable[str] = ()
+        self,
+        usual: Mapping[str, str],
+        occasional: Mapping[str, str],
+        blanks: Iterable[str] = (),
+        buttons: Iterable[str] = (),
     ) -> None:
         super().__init__({**usual, **occasional})
         self.usual = frozenset(usual)
         self.blanks = frozenset(blanks)
+        self.buttons = frozenset(buttons)
 
 
 _USUAL = {
@@ -56,7 +63,7 @@ Taking part is voluntary. You can stop at any time, and **Withdraw** erases your
 }
 
 _OCCASIONAL = {
-    "declined": "You have not joined the study, and nothing was recorded. You can close this page.",
+    "declined": "You have not joined the study, and nothing was recorded.",
     "try_again": "Try again",
     "loading": "Loading…",
     "code": "Your completion code",
@@ -96,7 +103,12 @@ _OCCASIONAL = {
     "in a recent Chrome, Edge, Firefox or Safari.",
 }
 
-COMMON = Texts(_USUAL, _OCCASIONAL)
+_BUTTONS = (
+    *("agree", "decline", "continue", "try_again", "return", "submit", "next_person", "carry_on"),
+    *("withdraw", "withdraw_yes", "withdraw_no"),
+)
+
+COMMON = Texts(_USUAL, _OCCASIONAL, buttons=_BUTTONS)
 
 # No images: a participant's browser must make no request to another site.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable("image")
@@ -134,16 +146,22 @@ def faults(given: Mapping[str, str], task: Texts) -> list[str]:
     for key, text in given.items():
         if key not in defaults:
             problems.append(f"texts.{key}: unknown key.{suggestion(key, defaults)}")
+        usable = _usable_blanks(key, task) | {"minutes"}
         problems += [
-            f"texts.{key}: nothing fills in {{{name}}}.{suggestion(name, known)}"
+            f"texts.{key}: nothing fills in {{{name}}}.{suggestion(name, usable)}"
             for name in _BLANK.findall(text)
             if name not in known
         ]
     return problems
 
 
-def review(given: Mapping[str, str], task: Texts, language: str) -> tuple[list[str], list[str]]:
-    """Problems and notes on what participants would read: raw braces, and English left over."""
+def review(
+    given: Mapping[str, str], task: Texts, language: str, also_usual: Iterable[str] = ()
+) -> tuple[list[str], list[str]]:
+    """Problems and notes on what participants would read: braces, empty buttons and English.
+
+    `also_usual` are the occasional texts that this study shows to everyone.
+    """
     defaults = COMMON | task
     problems = [
         problem
@@ -151,10 +169,16 @@ def review(given: Mapping[str, str], task: Texts, language: str) -> tuple[list[s
         if key in defaults
         for problem in _unfilled(key, text, task)
     ]
+    problems += [
+        f"texts.{key}: a button needs words."
+        for key, text in given.items()
+        if key in COMMON.buttons | task.buttons and not text.strip()
+    ]
     notes = []
     if language.lower().partition("-")[0] not in ("en", "eng"):
         english = [key for key in defaults if _is_untranslated(given.get(key), defaults[key])]
-        usual = [key for key in english if key in COMMON.usual | task.usual]
+        read_by_all = {*COMMON.usual, *task.usual, *also_usual}
+        usual = [key for key in english if key in read_by_all]
         if usual:
             problems.append(
                 f'texts: the language is "{language}", but everyone would read English in '
@@ -166,9 +190,7 @@ def review(given: Mapping[str, str], task: Texts, language: str) -> tuple[list[s
 
 
 def _unfilled(key: str, text: str, task: Texts) -> list[str]:
-    names = _blanks_in((COMMON | task)[key])
-    if key in task or key == "instructions_title":
-        names |= task.blanks
+    names = _usable_blanks(key, task)
     offered = ", ".join(f"{{{name}}}" for name in sorted(names | {"minutes"}))
     problems = []
     for braces in dict.fromkeys(_BRACES.findall(text)):
@@ -181,6 +203,11 @@ def _unfilled(key: str, text: str, task: Texts) -> list[str]:
         if wrong:
             problems.append(f"texts.{key}: nothing fills in {braces} here. It can use {offered}.")
     return problems
+
+
+def _usable_blanks(key: str, task: Texts) -> set[str]:
+    names = _blanks_in((COMMON | task).get(key, ""))
+    return names | task.blanks if key in task or key == "instructions_title" else names
 
 
 def _known_blanks(task: Texts) -> set[str]:

@@ -159,6 +159,10 @@ class Task(ABC, Generic[SectionT, LayoutT]):
 
     # During a run
 
+    def texts_read_by_all(self) -> list[str]:
+        """The keys of the occasional texts that this study's settings put before everyone."""
+        return []
+
     def warnings(self, layout: LayoutT) -> list[str]:
         """The keys of texts that people must read before they consent."""
         return []

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from seealike.errors import InputError, plural
+from seealike.errors import InputError, first_few, plural
 from seealike.stimuli import conditions, masks, transforms
 from seealike.stimuli.decoding import Pixels
 from seealike.webapp.tasks.base import Address, Findings, Json, Planned, Record, Task
@@ -18,7 +18,7 @@ from seealike.webapp.tasks.categories.materials import Materials
 from seealike.webapp.tasks.categories.plans import plan_run
 from seealike.webapp.tasks.categories.presets import PRESETS
 from seealike.webapp.tasks.categories.settings import CategoriesSettings
-from seealike.webapp.tasks.categories.texts import TEXTS
+from seealike.webapp.tasks.categories.texts import TEXTS, read_by_all
 from seealike.webapp.tasks.image_checks import check_images, name_problems
 
 _FOR_THE_PAGE = {
@@ -94,6 +94,12 @@ class Categories(Task[CategoriesSettings, CategoriesLayout]):
             f"{plural(math.ceil(images * variants / count['main']), 'participant')}, and all "
             f"equally often after every {design.cycle(layout):,}.",
         ]
+        if not self.settings.practice_images and (kept := details.apart["practice"]):
+            lines.append(
+                "Kept for practice, and so in nobody's data: "
+                f"{first_few([layout.stimuli[image] for image in kept])}. "
+                "To keep none back, give practice_images."
+            )
         if participants:
             each = participants * count["main"] / (images * variants)
             raters = " or ".join(map(str, sorted({math.floor(each), math.ceil(each)})))
@@ -110,6 +116,9 @@ class Categories(Task[CategoriesSettings, CategoriesLayout]):
         breaks = count["main"] // settings.break_every if settings.break_every else 0
         seconds = sum(count.values()) * trial_ms / 1000 + count["practice"] + 20 * breaks
         return 1.5 + seconds / 60
+
+    def texts_read_by_all(self) -> list[str]:
+        return read_by_all(self.settings)
 
     def warnings(self, layout: CategoriesLayout) -> list[str]:
         return ["flash_warning"] if layout.details.settings.flash else []

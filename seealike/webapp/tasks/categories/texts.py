@@ -1,6 +1,7 @@
 """The task's own texts. A study file's [texts] table can replace any of them."""
 
 from seealike.webapp.study.texts import Texts
+from seealike.webapp.tasks.categories.settings import CategoriesSettings
 
 _USUAL = {
     "instructions": """\
@@ -56,4 +57,24 @@ _OCCASIONAL = {
     "no_match": "Nothing matches.",
 }
 
-TEXTS = Texts(_USUAL, _OCCASIONAL, blanks=["seconds"])
+TEXTS = Texts(
+    _USUAL,
+    _OCCASIONAL,
+    blanks=["seconds"],
+    buttons=["start", "give_up", "measure_again", "all_classes"],
+)
+
+
+def read_by_all(settings: CategoriesSettings) -> list[str]:
+    """The occasional texts that these settings put before everyone."""
+    flash = settings.flash
+    shown = {
+        ("flash_warning", "how_flash"): flash,
+        ("how_mask",): flash and flash.mask_ms,
+        ("how_keys",): settings.keys,
+        ("how_hierarchy", "search"): settings.hierarchy,
+        ("how_deadline",): settings.deadline_ms,
+        ("card_title", "card", "distance"): settings.size_degrees,
+        ("practice_title", "practice", "right", "wrong"): settings.practice_trials,
+    }
+    return [key for keys, setting in shown.items() if setting for key in keys]

@@ -90,6 +90,9 @@ class Ranking(Task[RankingSettings, RankingLayout]):
         seconds_each = 2 * len(details.trials[0])
         return 3 + trials * seconds_each / 60
 
+    def texts_read_by_all(self) -> list[str]:
+        return ["examples_title", "examples"] if self.settings.examples_shown else []
+
     def plan(
         self, layout: RankingLayout, arm: str, seen: Sequence[int], rng: np.random.Generator
     ) -> Json:

@@ -34,4 +34,6 @@ _OCCASIONAL = {
     "picture_ranked": "Picture {number}, rank {rank}",
 }
 
-TEXTS = Texts(_USUAL, _OCCASIONAL, blanks=["target", "count", "trials"])
+TEXTS = Texts(
+    _USUAL, _OCCASIONAL, blanks=["target", "count", "trials"], buttons=["start", "undo", "next"]
+)
