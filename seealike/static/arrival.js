@@ -3,7 +3,7 @@
 import { clockStep } from "./clock.js";
 import { config } from "./config.js";
 import { element } from "./elements.js";
-import { forgetToken, linkedToken, ownToken } from "./memory.js";
+import { linkedToken, newToken, ownToken } from "./memory.js";
 import { notice } from "./notices.js";
 import * as outbox from "./outbox.js";
 import { actions, ask, button, sheet, show } from "./page.js";
@@ -45,8 +45,7 @@ export async function arrive() {
   if (choice === "decline") return { ...fresh, token, state: await request(token, "decline", { query }) };
   if (found.preview) return { ...fresh, token, state: found };
   if (maybeAnothers) {
-    forgetToken();
-    token = ownToken();
+    token = newToken();
   }
   // Whatever waits under this token is from a run that the server has lost, not from the new one.
   outbox.discard(token);

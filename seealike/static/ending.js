@@ -2,7 +2,7 @@
 
 import { config } from "./config.js";
 import { element } from "./elements.js";
-import { forgetToken } from "./memory.js";
+import { newToken } from "./memory.js";
 import { notice } from "./notices.js";
 import { actions, button, heading, sheet, showLast } from "./page.js";
 import { Refusal } from "./server.js";
@@ -71,7 +71,6 @@ function lastPage(words, departure = {}, otherButtons = []) {
 }
 
 function startAfresh() {
-  forgetToken();
-  history.replaceState(null, "", location.pathname + location.search);
+  newToken();
   location.reload();
 }

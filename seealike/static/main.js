@@ -3,11 +3,12 @@
 import { arrive, arriveAgainIfUnattended, device } from "./arrival.js";
 import { config } from "./config.js";
 import { showEnding, showFailure } from "./ending.js";
+import { markFinished, markUnfinished } from "./memory.js";
 import * as outbox from "./outbox.js";
 import { sheet, show } from "./page.js";
 import { ignoreRepeatedPresses } from "./repeats.js";
 import { Incompatible, Run } from "./run.js";
-import { Refusal, request } from "./server.js";
+import { Refusal } from "./server.js";
 import { fillEverywhere, prose } from "./texts.js";
 import { offerWithdrawal, withdraw } from "./withdrawal.js";
 
@@ -18,11 +19,13 @@ async function main() {
   const { token, state } = arrival;
   const ended = state.outcome ? state : await untilEndedOrWithdrawn(arrival);
   if (ended) {
+    if (ended.outcome !== "declined") markFinished(token);
     showEnding(ended);
     // On a shared computer, whoever opens a finished run may be someone else.
     if (ended.outcome !== "completed" || (state.outcome && config.sharedComputer)) return;
     await offerWithdrawal(token);
   }
+  markFinished(token);
   showEnding(await withdraw(token));
 }
 
@@ -33,6 +36,7 @@ async function main() {
 function untilEndedOrWithdrawn(arrival) {
   const underway = new AbortController();
   if (config.sharedComputer) arriveAgainIfUnattended(underway.signal);
+  markUnfinished(arrival.token);
   return Promise.race([takePart(arrival), offerWithdrawal(arrival.token)]).finally(() => underway.abort());
 }
 
@@ -80,10 +84,9 @@ async function complete(run, task) {
  * @param {Run} run
  * @param {"completed" | "incompatible"} outcome
  */
-async function end(run, outcome) {
+function end(run, outcome) {
   show(sheet(prose("saving")));
-  await outbox.flush();
-  return request(run.token, `end/${outcome}`);
+  return outbox.sendEnding(run.token, outcome);
 }
 
 ignoreRepeatedPresses();

@@ -56,6 +56,8 @@ export function randomKey(bytes) {
 }
 
 const tokens = new Memory(config.sharedComputer ? "sessionStorage" : "localStorage", "token");
+/** On a shared computer a token goes with its tab, unless its run is unfinished. */
+const unfinished = new Memory("localStorage", "unfinished");
 
 /** The token in the address, as in a preview or a link that the researcher sent to resume a run. */
 export function linkedToken() {
@@ -66,13 +68,26 @@ export function linkedToken() {
 export function ownToken() {
   const linked = linkedToken();
   if (linked) return linked;
-  const token = tokens.get(config.person) ?? randomKey(24);
+  const token = tokens.get(config.person) ?? unfinished.get(config.person) ?? randomKey(24);
   tokens.set(config.person, token);
   // Without storage, only the address survives a reload.
   if (tokens.get(config.person) !== token) history.replaceState(null, "", `#${token}`);
   return /** @type {string} */ (token);
 }
 
-export function forgetToken() {
-  tokens.remove(config.person);
+/** For the next person at a shared computer. */
+export function newToken() {
+  history.replaceState(null, "", location.pathname + location.search);
+  tokens.set(config.person, randomKey(24));
+  return ownToken();
+}
+
+/** @param {string} token */
+export function markUnfinished(token) {
+  if (config.sharedComputer && !linkedToken()) unfinished.set(config.person, token);
+}
+
+/** @param {string} token */
+export function markFinished(token) {
+  if (unfinished.get(config.person) === token) unfinished.remove(config.person);
 }

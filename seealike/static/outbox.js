@@ -1,4 +1,4 @@
-// Answers, events and withdrawals wait here, on disk where possible, until the server has acknowledged them.
+// Answers, events and endings wait here, on disk where possible, until the server has acknowledged them.
 
 import { Memory, randomKey } from "./memory.js";
 import { notice } from "./notices.js";
@@ -21,7 +21,7 @@ let queue = kept
 let sending;
 
 /**
- * Resolves with the server's reply, or with `{refused: reason}`. It never rejects.
+ * Resolves with the server's reply, or with `{refused: reason, refusal}`. It never rejects.
  * @param {Letter} letter
  * @returns {Promise<any>}
  */
@@ -31,6 +31,18 @@ export function send(letter, key = `${Date.now()} ${randomKey(4)}`) {
     queue.push({ key, letter, settle });
     flush();
   });
+}
+
+/**
+ * End a run once its other letters are in, even if that takes a later page.
+ * @param {string} token
+ * @param {"completed" | "incompatible"} outcome
+ * @returns {Promise<import("./run.js").State>}
+ */
+export async function sendEnding(token, outcome) {
+  const reply = await send({ token, path: `end/${outcome}`, body: {} });
+  if (reply.refused) throw reply.refusal;
+  return reply;
 }
 
 /** From now on the run's other letters wait, and go only if this is refused. @param {string} token */
@@ -73,7 +85,7 @@ async function deliver() {
     const item = nextToSend();
     const { token, path, body } = item.letter;
     const reply = await post(token, path, body).catch((error) =>
-      error instanceof Refusal ? { refused: error.message } : undefined,
+      error instanceof Refusal ? { refused: error.message, refusal: error } : undefined,
     );
     const place = queue.indexOf(item);
     if (place >= 0) queue.splice(place, 1);
@@ -93,9 +105,13 @@ async function deliver() {
   sending = undefined;
 }
 
+/** Of one run's letters, a withdrawal goes first and any other ending last. */
 function nextToSend() {
-  const withdrawal = (/** @type {string} */ token) => queue.find(({ key }) => key === withdrawalKey(token));
-  return queue.find((item) => (withdrawal(item.letter.token) ?? item) === item) ?? queue[0];
+  /** @param {Letter} letter */
+  const turn = ({ path }) => (path === WITHDRAWAL ? 0 : path.startsWith("end/") ? 2 : 1);
+  /** @param {Letter} one */
+  const waits = (one) => queue.some(({ letter }) => letter.token === one.token && turn(letter) < turn(one));
+  return queue.find(({ letter }) => !waits(letter)) ?? queue[0];
 }
 
 addEventListener("beforeunload", (event) => {

@@ -4,7 +4,7 @@ import { randomKey } from "./memory.js";
 import { notice } from "./notices.js";
 import * as outbox from "./outbox.js";
 import { showProgress } from "./page.js";
-import { Refusal, post, request } from "./server.js";
+import { post, request } from "./server.js";
 
 /**
  * @typedef {object} State What the server says of a run.
@@ -31,7 +31,7 @@ import { Refusal, post, request } from "./server.js";
 export class Incompatible extends Error {}
 
 export class Run {
-  /** @type {Refusal | undefined} */
+  /** @type {import("./server.js").Refusal | undefined} */
   #fatal;
 
   /**
@@ -70,7 +70,7 @@ export class Run {
       notice("refused");
       setTimeout(() => notice("refused", false), 12_000);
     } else if (reply.refused) {
-      this.#fatal = new Refusal({ error: reply.refused });
+      this.#fatal = reply.refusal;
     } else if (reply.superseded) {
       this.#catchUp();
     }

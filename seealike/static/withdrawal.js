@@ -3,7 +3,6 @@
 import { byId } from "./elements.js";
 import * as outbox from "./outbox.js";
 import { confirmed, sheet, show, showLast } from "./page.js";
-import { Refusal } from "./server.js";
 import { prose, text } from "./texts.js";
 
 /**
@@ -26,16 +25,22 @@ export function offerWithdrawal(token) {
  * @returns {Promise<import("./run.js").State>}
  */
 export async function withdraw(token) {
-  showLast(sheet(prose("withdrawing")));
+  showLast(erasing());
   const reply = await outbox.sendWithdrawal(token);
-  if (reply.refused) throw new Refusal({ error: reply.refused });
+  if (reply.refused) throw reply.refusal;
   return reply;
 }
 
 /** Send a withdrawal that an earlier page could not, before the run can resume. @param {string} token */
 export async function finishWithdrawing(token) {
   if (!outbox.holdsWithdrawal(token)) return;
-  show(sheet(prose("withdrawing")));
-  const { refused } = await outbox.sendWithdrawal(token);
-  if (refused && refused !== "unknown_run") throw new Refusal({ error: refused });
+  show(erasing());
+  const { refused, refusal } = await outbox.sendWithdrawal(token);
+  if (refused && refused !== "unknown_run") throw refusal;
+}
+
+function erasing() {
+  const page = sheet(prose("withdrawing"));
+  page.classList.add("withdrawing");
+  return page;
 }

@@ -46,6 +46,8 @@ def test_a_withdrawal_made_offline_is_sent_by_the_next_page_and_nothing_else_is(
         person.press("Erase my answers")
         person.reads("We are erasing your answers")
         assert page.locator(".card").count() == 0
+        person.until("notices.textContent.includes('answers are kept')")
+        assert "answers are kept" not in page.inner_text("body")
         page.goto("about:blank")
         page.unroute("**/api/**")
         page.on("request", lambda request: sent.append(request.url.partition("/api/")[2]))
@@ -269,3 +271,33 @@ def test_in_a_lab_the_next_person_gets_consent_and_a_new_run(browser, tmp_path):
         person.reload()
         person.control("Start for the next person")
         assert page.locator("#withdraw").is_hidden()
+
+
+def test_in_a_lab_closing_the_tab_neither_strands_a_run_nor_leaves_it_unfinished(browser, tmp_path):
+    path = small_ranking(tmp_path, '[recruiting]\nvia = "lab"')
+    with taking_part(browser, path, hertz=None) as person:
+
+        def reopen():
+            person.page.close()
+            person.page = person.page.context.new_page()
+            person.page.goto(person.address)
+
+        person.begin_ranking()
+        person.rank()
+        person.press("Next")
+        reopen()
+        person.press("Carry on with my run")
+        person.reads("2 of 2")
+        person.page.route("**/api/answer", lambda route: route.abort())
+        person.rank()
+        person.press("Next")
+        person.reads("cannot reach the server")
+        reopen()
+        person.all_is_sent()
+        people = person.stored().participants
+        assert people[["status", "answers"]].values.tolist() == [["completed", 2]]
+        person.reload()
+        person.reads("Your completion code")
+        reopen()
+        person.control("I agree to take part")
+        assert "unfinished" not in person.page.inner_text("body")

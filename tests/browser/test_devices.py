@@ -41,6 +41,26 @@ def test_on_a_phone_without_full_screen_all_16_answers_are_in_reach(browser, tmp
     assert table[["flags", "fullscreen"]].values.tolist() == [["", 0]] * 2
 
 
+def test_a_picture_shrinks_when_a_phone_turns_and_the_trial_says_so(browser, tmp_path):
+    with taking_part(browser, write_study(tmp_path, f"{QUICK}trials = 2"), **PHONE) as person:
+        page = person.page
+        person.begin()
+        person.until("virtual.shown.some(({ what }) => what == 'image')")
+        page.set_viewport_size({"width": 560, "height": 280})
+        picture, cat = page.locator("canvas").bounding_box(), person.control("Cat").bounding_box()
+        assert picture["x"] + picture["width"] <= cat["x"]
+        assert picture["y"] + picture["height"] <= 280
+        # Only the window has changed, though the emulated screen goes with it.
+        page.evaluate("""for (const [side, value] of [["width", 360], ["height", 640]])
+            Object.defineProperty(screen, side, { value })""")
+        person.press("Cat")
+        person.until("""() => {
+            document.querySelector(".choices button")?.click();
+            return document.querySelector("#code");
+        }""")
+        assert person.finish()["flags"].tolist() == ["resized", ""]
+
+
 def test_in_degrees_full_screen_comes_back_and_the_card_can_be_set_again(browser, tmp_path):
     def set_card(pixels_per_mm):
         person.reads("Measure your screen")

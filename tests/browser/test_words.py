@@ -12,6 +12,7 @@ CLASSES = {
     "Animals": ["Elephant", "Anteater", "Ant", "Sea lion", "Lion", "Butterfly", "Mouse", "猫科"],
     "Clothes": ["Pants", "T-shirt", "Shirt", "Glasses", "Men's shoe"],
     "Things": ["Glass", "Bush", "Bus", "Knife", "Hot-dog", "Café", "Bench"],
+    "Others": ["Person sitting", "Child"],
 }
 CHOSEN = {
     **{"ants": "Ant", "ant": "Ant", "ante": "Anteater", "lions": "Lion", "sea lions": "Sea lion"},
@@ -20,6 +21,7 @@ CHOSEN = {
     **{"knives": "Knife", "tomatoes": "Tomato", "benches": "Bench", "buses": "Bus", "bus": "Bus"},
     **{"glass": "Glass", "glasses": "Glasses", "CAFE": "Café", "mens shoe": "Men's shoe"},
     **{"科": "猫科", "plants car": "Carrot", "lion sea": "Sea lion"},
+    **{"people": "Person sitting", "children": "Child"},
     **{"plants": None, "zebra": None, " - ": None},
 }
 

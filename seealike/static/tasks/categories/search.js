@@ -18,6 +18,8 @@ const SINGULARS = [
   [/ves$/, "fe"],
   [/men$/, "man"],
   [/^mice$/, "mouse"],
+  [/^people$/, "person"],
+  [/^children$/, "child"],
   [/^(f|t|g)ee(t|th|se)$/, "$1oo$2"],
 ];
 

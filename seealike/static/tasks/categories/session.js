@@ -131,7 +131,7 @@ export class Session {
       size_degrees: this.screen.degrees(size * trial.zoom),
       fullscreen: this.screen.filled && !this.screen.leftFullScreen,
       left_fullscreen: this.screen.leftFullScreen,
-      resized: this.screen.changed,
+      resized: this.screen.changed || (!showing && this.stage.squeezed),
       seen_twice: record.seenTwice(),
       flash: showing && { ...showing, image_ms: imageMs, hertz },
     });

@@ -50,6 +50,12 @@ export class Stage {
     return Math.min(size, room);
   }
 
+  /** Whether the window has since become too small for the size that `enter` gave. */
+  get squeezed() {
+    const { canvas } = this.presenter;
+    return Math.min(canvas.clientWidth, canvas.clientHeight) < parseFloat(canvas.style.width) - 1;
+  }
+
   /** @param {string} words */
   say(words) {
     this.message.textContent = words;
