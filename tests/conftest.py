@@ -1,11 +1,11 @@
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from seealike.cli import main
+from tests.browser.chromium import launch_options
 
 pytest_plugins = ["tests.webapp.postgres"]
 
@@ -42,11 +42,8 @@ def run():
 def browser():
     from playwright.sync_api import sync_playwright
 
-    names = [os.environ.get("SEEALIKE_BROWSER", "chromium"), "chromium-browser", "google-chrome"]
-    program = next(filter(None, map(shutil.which, names)), None)
-    if program is None:
-        pytest.skip("needs Chromium on PATH, or its path in SEEALIKE_BROWSER")
+    options = launch_options()
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+        chromium = playwright.chromium.launch(**options)
         yield chromium
         chromium.close()

@@ -1,8 +1,6 @@
 """Whole paid studies in a browser, from launch to payment."""
 
 import json
-import os
-import shutil
 import threading
 from contextlib import contextmanager
 
@@ -13,6 +11,7 @@ from werkzeug.serving import make_server
 
 from seealike.webapp import export
 from seealike.webapp.study.site import open_site
+from tests.browser.chromium import launch_options
 from tests.webapp.postgres import free_port
 from tests.webapp.studies import ranking_study, served
 
@@ -45,10 +44,9 @@ def page_without_cookies(browser, tmp_path):
     (tmp_path / "profile/Default").mkdir(parents=True)
     blocked = {"profile": {"cookie_controls_mode": 1}}
     (tmp_path / "profile/Default/Preferences").write_text(json.dumps(blocked))
-    names = [os.environ.get("SEEALIKE_BROWSER", "chromium"), "chromium-browser", "google-chrome"]
     context = browser.browser_type.launch_persistent_context(
         tmp_path / "profile",
-        executable_path=next(filter(None, map(shutil.which, names))),
+        **launch_options(),
         # Playwright's own list of disabled features would keep the setting from working.
         ignore_default_args=["--disable-field-trial-config"],
     )
