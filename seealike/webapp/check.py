@@ -19,7 +19,9 @@ def check(path: StrPath) -> list[str]:
         raise InputError(*problems)
     found = study.task.inspect()
     settings = study.settings
-    in_texts, on_texts = texts.review(settings.texts, study.task.texts, settings.language)
+    in_texts, on_texts = texts.review(
+        settings.texts, study.task.texts, settings.language, study.task.texts_read_by_all()
+    )
     problems += [*found.problems, *in_texts]
     notes = [*found.notes, *on_texts]
     stored = None

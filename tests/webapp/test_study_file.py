@@ -153,3 +153,10 @@ def test_commands_point_a_newcomer_onwards(run, tmp_path):
     run("new", "categories", tmp_path)
     assert "categories.images: images is not a folder" in run("check", tmp_path, fails=True)
     assert "has no answers" in run("agreement", tmp_path, "--out", tmp_path / "out", fails=True)
+
+
+def test_check_describes_the_stored_design_however_it_would_be_laid_out_now(
+    app, study, run, monkeypatch
+):
+    monkeypatch.setattr(type(app.extensions["site"].task), "lay_out", None)
+    assert "40 objects in 8 fixed trials" in run("check", study)
