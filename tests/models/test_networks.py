@@ -12,7 +12,7 @@ from seealike import models
 from seealike.analysis import observers
 from seealike.analysis.protocols import Folds
 from seealike.errors import InputError
-from seealike.models.networks import Network, classes, onednn
+from seealike.models.networks import Network, classes, onednn, running
 from tests.analysis.simulated_rankings import simulate
 from tests.image_sets import blotches, tinted_set
 
@@ -178,6 +178,17 @@ def test_a_users_module_and_torch_are_left_as_they_were(tinted):
     assert module.training and module[0][0].weight.requires_grad
     module[0][1].running_mean += 1
     assert not np.allclose(before, seealike.features(module, tinted))
+
+
+@pytest.mark.skipif(torch.__version__ < "2.9", reason="reads the newer switches")
+def test_tf32_is_off_while_a_network_runs_and_then_as_it_was():
+    def state():
+        return torch.backends.cudnn.conv.fp32_precision, torch.backends.cuda.matmul.fp32_precision
+
+    before = state()
+    with running._full_precision():
+        assert state() == ("ieee", "ieee")
+    assert state() == before and torch.backends.cudnn.allow_tf32
 
 
 def test_all_layers_and_the_head_take_one_pass(tinted):

@@ -97,3 +97,13 @@ def test_a_large_linear_readout_holds_no_gram_matrix():
     tracemalloc.stop()
     assert peak < 4 * len(fit.train) ** 2 / 10
     assert (answers.classes == classes[1::2]).mean() > 0.98
+
+
+def test_few_correlated_features_lose_no_accuracy_without_a_gram_matrix():
+    """As in a network's first layers. The classes differ most where the features vary least."""
+    points, classes = problem((150,) * 6, apart=0.6)
+    mixing = np.random.default_rng(1).normal(size=(20, 20)) / np.arange(1, 21)[:, None] ** 1.5
+    points = (points @ mixing).astype(np.float32)
+    gram, groups = kernels.linear(points), np.arange(len(classes))
+    expected = svm.fit(gram, classes, groups).inner_accuracy
+    assert linear.fit(points, classes, groups).inner_accuracy > expected - 0.015

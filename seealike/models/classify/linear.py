@@ -13,9 +13,6 @@ from seealike.models._numeric.compiled import compiled
 from seealike.models._numeric.simd import prefetch
 from seealike.models.classify import svm
 
-_MOST_PASSES = 100
-"""Bounds the work for one C, in passes over all the images."""
-_ROUGH_PASSES = 10
 _TOGETHER = 12
 """So many machines share each pass, since fetching the features takes longer than using them."""
 _PENALTY = 0.1
@@ -30,6 +27,8 @@ def fit(
     features -= centre
     squares = np.einsum("ij,ij->i", features, features)
     variance = float(squares.mean(dtype=np.float64)) or 1.0
+    # The most work for each C tried. Few features are cheap to pass over, and slow to converge.
+    passes = int(np.clip(12_800 // len(centre), 20, 200))
 
     def solve(
         labels: Indices, used: NDArray[np.bool_], costs: NDArray[np.float64], rough: bool
@@ -41,7 +40,7 @@ def fit(
         duals, planes = np.zeros(signs.shape), np.zeros((len(labels), len(centre)), np.float32)
         biases = np.where(positives > 0, 0.0, -1.0)
         decisions = np.empty((len(labels), len(costs), len(features)), np.float32)
-        limits = (0.2, _ROUGH_PASSES) if rough else (0.01, _MOST_PASSES)
+        limits = (0.2, passes) if rough else (0.01, 10 * passes)
         for step, cost in enumerate(costs):
             problem = features, squares, signs, cost * bounds, _PENALTY * variance
             _descend(*problem, duals, planes, biases, *limits)

@@ -16,7 +16,7 @@ from seealike.models.features.extraction import Extraction, Source, View
 
 _KERNEL_SECONDS, _SVM_SECONDS = 1.5e-11, 4e-9
 """For each pair of images: with each feature, and with each class."""
-_LINEAR_SECONDS = 1.5e-8
+_LINEAR_SECONDS = 2e-8
 """For each image, feature and class."""
 _TEST_BLOCK = 2048
 _MOST_PAIRS_KEPT = 2**29
