@@ -59,6 +59,10 @@ def _for_any_source(analysis: Callable[..., Report]) -> Callable[..., Report]:
             return analysis(table, **options)
         from seealike.webapp.export import comparison_inputs
 
+        if Path(table).is_dir() and not any(Path(table).glob("*.toml")):
+            raise InputError(
+                f"{table} is a folder, but holds no study.toml. Give a study or a table."
+            )
         own = comparison_inputs(table, simulated=bool(options.get("simulated")))
         return analysis(**{k: v for k, v in own.items() if k in known} | options)
 

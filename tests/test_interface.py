@@ -172,3 +172,16 @@ def test_no_panel_clips_its_data():
     report = seealike.compare(table)
     low, high = report.figures["kendall_tau"].axes[1].get_xlim()
     assert low < 0 < 0.5 < report.results.get("humans", "kendall_tau", target="moth").high < high
+
+
+def test_no_model_is_silently_taken_for_a_person_or_for_another_model():
+    like, blind = (STUDY[STUDY["observer"].eq(name)] for name in ("like", "random0"))
+    with pytest.raises(InputError, match="like has no kind"):
+        seealike.compare([PEOPLE, like.drop(columns="kind"), blind])
+    unmarked = pd.concat([PEOPLE.drop(columns="kind"), like.drop(columns="kind"), blind])
+    assert "taken for people: 0, 1, 2, 3, 4, 5, like." in str(seealike.compare(unmarked).methods)
+    saved = pd.concat([like, blind])[["observer", "stimulus", "response"]]
+    report = seealike.compare(PEOPLE, models=saved.rename(columns={"observer": "Model"}))
+    assert list(report.tables["verdict"]["observer"]) == ["like", "random0"]
+    with pytest.raises(InputError, match="several answers for i0, i1"):
+        seealike.compare(PEOPLE, models=saved.rename(columns={"observer": "network"}))

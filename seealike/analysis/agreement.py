@@ -46,7 +46,7 @@ def agreement(
     title, notes
         The page's title, and sentences on who was left out before this analysis.
     simulated
-        Whether to take the simulated participants. By default, only where there are no people.
+        Whether to take the simulated participants. By default, only from a table without people.
 
     Examples
     --------

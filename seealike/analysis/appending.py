@@ -59,11 +59,9 @@ def note_models(models: Any, findings: Findings) -> None:
     """Put on record what the models that are about to run are."""
     from seealike.analysis import observers  # Slow to load, and many tables need no model run.
 
-    described = observers.descriptions(models)
-    findings.settings["models"] = list(described)
+    findings.models |= observers.descriptions(models)
+    findings.settings["models"] = list(findings.models)
     findings.approximate |= {name for name, is_so in observers.approximate(models).items() if is_so}
-    listed = " ".join(f"{name} was {phrase}." for name, phrase in described.items())
-    findings.methods.append(("Models", listed))
 
 
 def _entries(models: Any) -> Iterator[tuple[str | None, Any]]:
@@ -106,8 +104,9 @@ def _saved_rows(
         )
     names = stimuli.map({theirs: ours for ours, theirs in matches.found.items()})
     saved = saved.assign(stimulus=names).dropna(subset="stimulus")
+    saved = saved if "observer" in saved else saved.rename(columns={"model": "observer"})
     if "observer" not in saved or (name and saved["observer"].nunique() == 1):
-        saved = saved.assign(observer=name or place)
+        saved = saved.assign(observer=name or Path(place).stem)
     return [
         tables.check(kind.saved_rows(people, rows, str(model)).assign(kind="model"), place)
         for model, rows in saved.groupby("observer", sort=False)

@@ -1,6 +1,6 @@
 """Which models can fairly be ranked together: those trained alike, on trials that all answered."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,8 @@ from seealike.analysis.statistics.sampling import Codes, Mask
 
 LEAST_SHARED = 0.25
 """A model that would leave a cohort less of its trials than this is ranked apart instead."""
+LEAST_SHARED_WITH_OTHERS = 0.9
+"""The same for a model that is no contender, beside some that are."""
 
 
 class Cohort(NamedTuple):
@@ -17,12 +19,17 @@ class Cohort(NamedTuple):
     training: str
     trials: int
     """How many trials all of them answered."""
+    of_trials: int
+    """How many people did."""
     rows: Mask
     """Their answers to those trials, and people's."""
 
 
-def cohorts_of(table: pd.DataFrame, trial: Codes) -> Iterator[Cohort]:
-    """`trial` numbers each row's trial, or is -1 for a row that cannot be matched with others."""
+def cohorts_of(table: pd.DataFrame, trial: Codes, contenders: Collection[str]) -> Iterator[Cohort]:
+    """`trial` numbers each row's trial, or is -1 for a row that cannot be matched with others.
+
+    `contenders` are the models that are beyond chance, whose ranking is what matters.
+    """
     human = table["kind"].ne("model").to_numpy()
     models = table[~human].reindex(columns=["observer", "training"], fill_value="").fillna("")
     positions = np.flatnonzero(~human)
@@ -34,12 +41,15 @@ def cohorts_of(table: pd.DataFrame, trial: Codes) -> Iterator[Cohort]:
     own = {str(name): positions[rows] for name, rows in models.groupby("observer").indices.items()}
     did = {name: answered(rows) & (by_people | ~by_people.any()) for name, rows in own.items()}
     trainings = models.groupby("observer")["training"].max()
-    for training, alike in trainings.groupby(trainings):
-        waiting = sorted(alike.index, key=lambda name: -did[name].sum())
+    for _, alike in trainings.groupby(trainings.str.casefold()):
+        waiting = sorted(alike.index, key=lambda name: (name not in contenders, -did[name].sum()))
         while waiting:
             members, shared = [], did[waiting[0]]
-            least = LEAST_SHARED * shared.sum()
+            most = shared.sum()
             for name in waiting:
+                least = LEAST_SHARED * most
+                if waiting[0] in contenders and name not in contenders:
+                    least = LEAST_SHARED_WITH_OTHERS * shared.sum()
                 if (shared & did[name]).sum() >= least:
                     members.append(name)
                     shared = shared & did[name]
@@ -49,4 +59,5 @@ def cohorts_of(table: pd.DataFrame, trial: Codes) -> Iterator[Cohort]:
             # A confusion matrix is set beside all of people's answers, as it names none of them.
             if any(trial[own[name]].max() >= 0 for name in members):
                 rows &= np.append(shared, True)[trial]
-            yield Cohort(sorted(members), str(training), int(shared.sum()), rows)
+            counts = int(shared.sum()), int(by_people.sum())
+            yield Cohort(sorted(members), alike.iloc[0], *counts, rows)

@@ -45,7 +45,7 @@ def compare(
     title, notes
         The page's title, and sentences on who was left out before this analysis.
     simulated
-        Whether to take the simulated participants. By default, only where there are no people.
+        Whether to take the simulated participants. By default, only from a table without people.
     seed : int
         For folds, ties, split halves and randomisation tests.
     threshold : float
@@ -107,7 +107,7 @@ def compare(
     opening.add_figure_and_table("verdict", answers)
     report.section("What was analysed")
     for note in findings.notes:
-        report.note(note)
+        report.text(note)
     depth.add(report, kind.metric.name, kind.metric.title)
     opening.add_tests(between)
     opening.add_methods()

@@ -126,7 +126,6 @@ def evaluate(
     findings.methods.append(("Statistics", MODEL_INTERVALS))
 
     report = opened("Models as observers", findings, table, labels, seed)
-    report.summary(f"{design}. Chance is {1 / classes:.1%}.")
     order = sections.ranked(scores.results, "accuracy")
     for label in conditions:
         accuracies = {name: report.results.get(name, "accuracy", condition=label) for name in order}
@@ -134,6 +133,7 @@ def evaluate(
         listed = "; ".join(f"{report.label(name)} {accuracies[name]:.1%}" for name in best)
         which = "Accuracy" if len(best) == len(order) else f"The best of {len(order)} models"
         report.summary(f"{which}{f' ({label})' if label else ''}: {listed}.")
+    report.summary(f"The test was on {design}. Chance is {1 / classes:.1%}.")
     for note in experiment.plan.notes:
         report.summary(note)
     sections.add_performance(report, scores)

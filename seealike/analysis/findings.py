@@ -19,5 +19,7 @@ class Findings:
     settings: dict[str, object] = field(default_factory=dict)
     inputs: dict[str, Any] = field(default_factory=dict)
     """Files, folders and tables whose hashes belong on record."""
+    models: dict[str, str] = field(default_factory=dict)
+    """What each model that was run is."""
     approximate: set[str] = field(default_factory=set)
     """The models that only approximate their published originals."""

@@ -44,10 +44,7 @@ class Analysis:
         """`opened`, with the participants described in its methods."""
         report = opened(title, self.findings, table, labels, self.kind.options.seed)
         who = self.kind.participants(report, people_of(table))
-        # A sentence that points to a file of the report has no place in a paper.
-        sentences = (each for note in self.findings.notes for each in note.split(". "))
-        kept = (f"{each.rstrip('.')}." for each in sentences if ".csv" not in each)
-        report.methods.add("Data", " ".join([who, *kept]))
+        report.methods.add("Data", " ".join([who, *self.findings.notes]))
         return report
 
 
@@ -60,7 +57,14 @@ def opened(
     report.approximate = findings.approximate
     if is_one_person(people_of(table)):
         report.labels[HUMANS] = "The participant"
-    report.labels |= _checked(labels or {}, table)
+    if table["observer"][table["kind"].eq("model")].eq(report.labels[HUMANS]).any():
+        del report.labels[HUMANS]
+    report.labels = _checked(report.labels, labels or {}, table)
+    if findings.models:
+        each = (
+            f"{report.labels.get(name, name)}: {what}." for name, what in findings.models.items()
+        )
+        report.methods.add("Models", " ".join(["The models were as follows.", *each]))
     report.record(seed=seed, settings=findings.settings, inputs=findings.inputs)
     for heading, paragraph in findings.methods:
         report.methods.add(heading, paragraph)
@@ -77,14 +81,17 @@ def is_one_person(people: pd.DataFrame) -> bool:
     return people["observer"].nunique() == 1 and not pooled
 
 
-def _checked(labels: Mapping[str, str], table: pd.DataFrame) -> dict[str, str]:
+def _checked(
+    usual: dict[str, str], labels: Mapping[str, str], table: pd.DataFrame
+) -> dict[str, str]:
     known = [HUMANS, *table["observer"][table["kind"].eq("model")].unique()]
     if unknown := [name for name in labels if name not in known]:
         raise InputError(
             f"{option('labels')} names {first_few(unknown)}, but the observers are "
             f"{first_few(known, 12)}.{suggestion(unknown[0], known)}"
         )
-    shown = pd.Series([str(labels.get(name, name)) for name in known])
+    chosen = usual | {name: str(label) for name, label in labels.items()}
+    shown = pd.Series([chosen.get(name, name) for name in known])
     if shown.duplicated().any():
         raise InputError(f"Two observers would be labelled {shown[shown.duplicated()].iloc[0]}.")
-    return {name: str(label) for name, label in labels.items()}
+    return chosen

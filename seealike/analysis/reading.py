@@ -12,6 +12,7 @@ from seealike.analysis.findings import Findings
 from seealike.analysis.kind import Kind
 from seealike.errors import InputError, first_few, option, plural
 from seealike.files import StrPath
+from seealike.tables.sheets import column_name
 
 Tables = pd.DataFrame | StrPath | Sequence[pd.DataFrame | StrPath]
 
@@ -32,10 +33,17 @@ def read(source: Tables, findings: Findings | None = None) -> pd.DataFrame:
     sources: list[Any] = list(source) if isinstance(source, list | tuple) else [source]
     if not sources or not all(isinstance(s, pd.DataFrame | str | os.PathLike) for s in sources):
         raise InputError(f"Give a table's path, a DataFrame or a list of them, not {source!r:.60}.")
-    parts = [tables.check(s) if isinstance(s, pd.DataFrame) else tables.read(s) for s in sources]
+    names = ["The table" if isinstance(s, pd.DataFrame) else str(s) for s in sources]
+    sheets = [s if isinstance(s, pd.DataFrame) else tables.read_unchecked(s) for s in sources]
+    parts = [tables.check(sheet, name) for sheet, name in zip(sheets, names, strict=True)]
+    unmarked = _taken_for_people(sheets, parts)
     if findings is not None:
         names = [f"table {n}" for n in range(1, len(parts) + 1)] if parts[1:] else ["table"]
         findings.inputs |= dict(zip(names, sources, strict=True))
+        if unmarked:
+            findings.notes.append(
+                f"Having no kind, these were taken for people: {first_few(unmarked, 12)}."
+            )
     if len(parts) == 1:
         return parts[0]
     if len(kinds := {tables.schema_of(part).name for part in parts}) > 1:
@@ -47,6 +55,31 @@ def read(source: Tables, findings: Findings | None = None) -> pd.DataFrame:
             "are not the same, or join the tables into one if they are."
         )
     return tables.check(pd.concat(parts, ignore_index=True), "The tables together")
+
+
+def _taken_for_people(sheets: list[pd.DataFrame], parts: list[pd.DataFrame]) -> list[str]:
+    """The observers with no `kind`, where others have one. Any might be a model left unmarked."""
+    marked: set[str] = set()
+    everyone, kinds = set(), set()
+    for sheet, part in zip(sheets, parts, strict=True):
+        said = sheet.rename(columns=lambda name: column_name(str(name))).get("kind")
+        filled = (
+            part[:0]
+            if said is None
+            else part[said.fillna("").astype(str).str.strip().ne("").to_numpy()]
+        )
+        marked, kinds = (
+            marked | set(filled["observer"].unique()),
+            kinds | set(filled["kind"].unique()),
+        )
+        everyone |= set(part["observer"].unique())
+    unmarked = sorted(everyone - marked) if marked else []
+    if unmarked and kinds != {"model"}:
+        raise InputError(
+            f"Some of the tables say who is human, but {first_few(unmarked)} has no kind. Is it a "
+            "human or a model? Give its table a kind column."
+        )
+    return unmarked
 
 
 def one_kind_of_participant(
@@ -61,7 +94,9 @@ def one_kind_of_participant(
         raise InputError(f"The table holds no answers from {who}.")
     if count := whole["observer"][others].nunique():
         who = plural(count, "human participant" if simulated else "simulated participant")
-        findings.notes.append(f"Left out: {who}. Simulated and human answers are never pooled.")
+        findings.notes.append(
+            f"The answers of {who} were left out, as simulated and human ones are never pooled."
+        )
     return whole[~others].reset_index(drop=True)
 
 
@@ -93,16 +128,17 @@ def usable_answers(kind: Kind[Any], table: pd.DataFrame, findings: Findings) -> 
         )
 
     counts = {flag: answer[rows].nunique() for flag, rows in marked.items()}
-    sentence = "No trial was left out as spoiled."
+    sentence = "The analysis left out no trial as spoiled."
     if reasons:
         told = "; ".join(f"{counts[flag]:,} {flag}: {why}" for flag, why in reasons.items())
         lost = table["observer"][human].nunique() - table["observer"][human & ~out].nunique()
         sentence = (
-            f"Left out: {answer[out].nunique():,} of {answer[human].nunique():,} trials ({told})"
+            f"Of {plural(answer[human].nunique(), 'trial')}, the analysis left out "
+            f"{answer[out].nunique():,} ({told})"
             + (f", and with them {plural(lost, 'participant')}." if lost else ".")
         )
     if kept := [f"{count:,} {flag}" for flag, count in counts.items() if flag not in reasons]:
-        sentence += f" Flagged but kept: {first_few(kept, 10)}."
+        sentence += f" It kept trials with other flags ({first_few(kept, 10)})."
     findings.notes.append(sentence)
     if flags:
         rows = [(flag, count, flag in reasons) for flag, count in counts.items()]

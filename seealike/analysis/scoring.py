@@ -12,10 +12,10 @@ from seealike.analysis.kind import Kind, Measure, Scope
 from seealike.analysis.statistics import verdict as judging
 from seealike.analysis.statistics.paired import TEST_COLUMNS, paired_tests, with_holm
 from seealike.analysis.statistics.results import COLUMNS, HUMANS, Estimate
-from seealike.analysis.statistics.sampling import Mask
 from seealike.analysis.statistics.verdict import Verdict
 
 _SCOPE = list(Scope._fields)
+_ESTIMATE = ["observer", *COLUMNS[5:], "reason"]
 
 
 @dataclass(frozen=True)
@@ -35,39 +35,54 @@ class Scores:
 
 def score(kind: Kind[Any], table: pd.DataFrame) -> Scores:
     """Score every observer in a prepared table. A verdict needs both people and models."""
-    own = _scored(kind.measures(table), kind.metric.name)
-    comparable, trial = kind.trials(table)
-    cohorts = list(cohorts_of(comparable, trial))
-
-    def on_shared_trials(rows: Mask) -> _Pass:
-        return _scored(kind.measures(comparable[rows]) if rows.any() else (), kind.metric.name)
-
-    passes = [own if cohort.rows.all() else on_shared_trials(cohort.rows) for cohort in cohorts]
-    tests = with_holm(
-        pd.concat([each.tests for each in passes] or [own.tests]), ["metric", *_SCOPE]
-    )
-    shared = pd.concat(
-        [each.compared.assign(cohort=number) for number, each in enumerate(passes, 1)]
-        or [own.compared.assign(cohort=1)],
-        ignore_index=True,
-    )
-    if not cohorts or table["kind"].eq("model").all():
-        return Scores(own.results, tests, shared, cohorts)
-
     name = kind.metric.name
-    models = pd.DataFrame(
-        [(model, n, c.training) for n, c in enumerate(cohorts, 1) for model in c.models],
-        columns=["observer", "cohort", "training"],
+    own = _scored(kind.measures(table), name)
+    models = list(table["observer"][table["kind"].eq("model")].unique())
+    if not models:
+        return Scores(own.results, with_holm(own.tests, []), own.compared.assign(cohort=1))
+    evidence = _evidence(kind, table, own, models) if table["kind"].ne("model").any() else None
+    contenders = set() if evidence is None else set(evidence["observer"][evidence["above_chance"]])
+    comparable, trial = kind.trials(table)
+    cohorts = list(cohorts_of(comparable, trial, contenders))
+
+    def on_shared_trials(cohort: Cohort) -> _Pass:
+        if cohort.rows.all():
+            return own
+        if comparable["kind"][cohort.rows].eq("model").any():
+            return _scored(kind.measures(comparable[cohort.rows]), name)
+        # They did none of people's trials, so each stands alone, and is tested against nobody.
+        alone = own.compared[own.compared["observer"].isin([HUMANS, *cohort.models])]
+        return replace(own, tests=own.tests[:0], compared=alone)
+
+    passes = [on_shared_trials(cohort) for cohort in cohorts]
+    tests = with_holm(pd.concat(each.tests for each in passes), ["metric", *_SCOPE])
+    shared = pd.concat(
+        (each.compared.assign(cohort=n) for n, each in enumerate(passes, 1)), ignore_index=True
     )
-    estimates = shared.loc[shared["metric"].eq(name), ["observer", *COLUMNS[5:], "reason"]]
-    standings = models.merge(estimates, how="left", on="observer")
-    scored = list(standings["observer"][standings["value"].notna()])
-    standings = standings.assign(
-        p_interval=standings["observer"].map(own.against_zero),
-        p_randomised=standings["observer"].map(kind.chance(table, scored) if scored else {}),
-    ).astype({"p_interval": float, "p_randomised": float})
-    standings = judging.judged(standings, overall(tests[tests["metric"].eq(name)]))
+    if evidence is None:
+        return Scores(own.results, tests, shared, cohorts)
+    members = [(model, n, c.training) for n, c in enumerate(cohorts, 1) for model in c.models]
+    standings = pd.DataFrame(members, columns=["observer", "cohort", "training"])
+    standings = standings.merge(
+        shared.loc[shared["metric"].eq(name), _ESTIMATE], "left", "observer"
+    )
+    standings = standings.merge(evidence, on="observer")
+    standings = judging.ranked(standings, overall(tests[tests["metric"].eq(name)]))
     return Scores(own.results, tests, shared, cohorts, standings, Verdict.of(name, standings))
+
+
+def _evidence(
+    kind: Kind[Any], table: pd.DataFrame, own: "_Pass", models: list[str]
+) -> pd.DataFrame:
+    """Each model's deciding metric on all of its own trials, and its tests against chance."""
+    results = overall(own.results[own.results["metric"].eq(kind.metric.name)])
+    found = results[_ESTIMATE].set_index("observer").reindex(models).fillna({"reason": ""})
+    scored = list(found.index[found["value"].notna()])
+    tests = {
+        "p_interval": pd.Series(own.against_zero, dtype=float),
+        "p_randomised": pd.Series(kind.chance(table, scored) if scored else {}, dtype=float),
+    }
+    return judging.against_chance(found.add_prefix("own_").assign(**tests).reset_index())
 
 
 def results_of(measures: Iterable[Measure]) -> pd.DataFrame:

@@ -33,13 +33,18 @@ def read(path: StrPath) -> pd.DataFrame:
     --------
     >>> table = tables.read("rankings.xlsx")
     """
+    return check(read_unchecked(path), str(path))
+
+
+def read_unchecked(path: StrPath) -> pd.DataFrame:
+    """The cells below a table's header, as text."""
     schemas = [pkgutil.resolve_name(name) for name in SCHEMAS]
     shared = set.intersection(*(set(schema.required) for schema in schemas))
     used = {name for each in schemas for name in (*each.required, *each.defaults, *each.numbers)}
     table = sheets.read_sheet(path, sorted(shared), sorted(used | OPTIONAL))
     if table.empty:
         raise InputError(f"{path} has no rows below its header.")
-    return check(table, str(path))
+    return table
 
 
 def check(table: pd.DataFrame, name: str = "The table") -> pd.DataFrame:

@@ -80,7 +80,7 @@ def test_agreement_leaves_out_spoiled_trials_and_reports_timing(run, tmp_path):
     tables.write(table, tmp_path / "choices.csv")
     run("agreement", tmp_path / "choices.csv", "--threshold", 0.8, "--out", tmp_path / "out")
     page = (tmp_path / "out/report.html").read_text()
-    assert "Left out: 21 of 200 trials (20 mistimed" in page
+    assert "Of 200 trials, the analysis left out 21 (20 mistimed" in page
     assert "<b>NA" not in page
 
     kept = table[table["flags"].isin(["", "resized"])]

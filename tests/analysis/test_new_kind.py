@@ -24,9 +24,9 @@ def test_a_third_kind_needs_only_its_own_file_and_a_registry_line(monkeypatch, r
     good = str(tmp_path / "good.csv")
 
     said = run("compare", tmp_path / "t.csv", "--models", good, "--out", tmp_path / "report")
-    assert said.startswith(f"{good} is the most like people") and "8 people rated 80" in said
+    assert said.startswith("good is the most like people") and "8 people rated 80" in said
     verdict = json.loads((tmp_path / "report/verdict.json").read_text())
-    assert verdict == {"metric": "same_side", "above_chance": [good], "best": [good]}
+    assert verdict == {"metric": "same_side", "above_chance": ["good"], "best": ["good"]}
     assert {"verdict.svg", "tests.csv", "methods.md"} <= {
         p.name for p in (tmp_path / "report").iterdir()
     }

@@ -9,6 +9,7 @@ import pytest
 from seealike import agreement, compare, tables
 from seealike.analysis.choices import coding
 from seealike.analysis.scoring import overall
+from seealike.errors import InputError
 from tests.analysis.calibration import calibration, scored
 from tests.analysis.designs import IMPOSTORS, ChoiceDesign, RankingDesign
 
@@ -122,7 +123,7 @@ def test_the_best_of_many_unrelated_models_is_not_like_people():
     report = compare(ChoiceDesign(models=tuple(f"random{k}" for k in range(25))).study(1))
     assert report.tables["verdict"]["p_interval"].min() < 0.05
     assert (report.verdict.above_chance, report.verdict.best) == ([], [])
-    assert "none of the 25 models can be told from chance" in report.summary_text.splitlines()[0]
+    assert report.summary_text.startswith("None of the 25 models is shown to be more like people")
 
 
 def test_a_model_that_errs_at_random_does_not_beat_the_published_one(data):
@@ -197,7 +198,7 @@ def test_models_are_compared_on_the_trials_that_they_share():
     assert accuracy("easy", "accuracy").value > accuracy("like", "accuracy").value + 0.03
     assert overall(report.tables["tests"]).query("first == 'easy'")["difference"].eq(0).all()
     assert sorted(report.verdict.best) == ["easy", "like"]
-    assert "ranked on the trials that all of them answered" in report.summary_text
+    assert "for 240 of the 480 different trials: those that all answered" in report.summary_text
 
 
 def test_a_model_that_lacks_a_target_is_ranked_on_the_others():
@@ -268,3 +269,58 @@ def test_catch_and_practice_trials_are_left_out_of_every_kind():
     choices = ChoiceDesign(people=2, models=()).study(0)
     choices.loc[:9, "flags"] = "practice"
     assert "gave 230 answers" in agreement(choices, keep_flagged=True).summary_text
+
+
+def test_knowing_only_which_groups_are_hard_earns_nothing(data):
+    table = tables.read(data / "human/animals.csv")
+    blind = table.drop_duplicates("stimulus").assign(observer="blind", kind="model", weight=1.0)
+    errs = np.random.default_rng(0).random(len(blind)) < np.where(
+        blind["group"].eq("far"), 0.5, 0.05
+    )
+    scores = scored(pd.concat([table, blind.assign(response=blind["truth"].mask(errs, ""))]))
+    assert scores.verdict.above_chance == ["serre2007"]
+
+
+def test_knowing_only_which_of_many_exposures_is_hard_earns_nothing():
+    rng, frames = np.random.default_rng(0), np.arange(1200) // 2 % 60 + 1
+    pictures = pd.DataFrame({"stimulus": np.arange(1200), "truth": ["a", "b"] * 600})
+
+    def answers(name, kind):
+        right = rng.random(1200) < np.where(frames < 3, 0.05, 0.99)
+        said = pictures["truth"].where(right, "")
+        return pictures.assign(observer=name, kind=kind, response=said, exposure_ms=frames * 16.7)
+
+    model = answers("blind", "model").drop(columns="exposure_ms")
+    report = compare(pd.concat([*(answers(name, "human") for name in "pqrst"), model]))
+    assert abs(report.results.get("blind", METRIC).value) < 0.1
+    assert report.tables["exposures"]["exposure_ms"].nunique() == 16
+
+
+def test_a_blind_model_that_answered_little_does_not_narrow_the_others_trials():
+    table = ChoiceDesign(per_class=60, conditions=2, models=("like", "twin", "random0")).study(0)
+    report = compare(table[table["observer"].ne("random0") | table["condition"].eq("v0")])
+    standings = report.tables["verdict"].set_index("observer")
+    assert standings["value"].equals(standings["own_value"]) and standings["cohort"].nunique() == 2
+
+
+def test_a_lead_that_cannot_be_tested_is_not_called_a_tie():
+    table = ChoiceDesign(per_class=50, difficulty=1.4, models=("like", "flawless")).study(0)
+    people = table[table["kind"].eq("human")]
+    hardest = people["truth"].eq(people["response"]).groupby(people["stimulus"]).mean().nsmallest(4)
+    table.loc[
+        table["observer"].eq("flawless") & table["stimulus"].isin(hardest.index), "response"
+    ] = ""
+    assert "like scores highest, but the data are too few to test" in compare(table).summary_text
+
+
+def test_a_model_that_shares_nothing_with_people_is_told_why():
+    table = ChoiceDesign(people=4, models=("like",)).study(0)
+    model = table["kind"].eq("model")
+    expected = compare(table).results.get("like", METRIC)
+    longer = table.assign(stimulus=table["stimulus"].mask(model, "pictures/" + table["stimulus"]))
+    assert compare(longer).results.get("like", METRIC) == expected
+    other = table.assign(stimulus=table["stimulus"].mask(model, "x" + table["stimulus"]))
+    report = compare(other)
+    assert "none of the same pictures" in report.summary_text and report.tables["tests"].empty
+    with pytest.raises(InputError, match="It has original, and they have grey"):
+        compare(table.assign(condition=np.where(model, "", "grey")))

@@ -45,8 +45,9 @@ def add(
         report.section("Agreement between people")
         report.text(
             "Error consistency is 0 if people err independently, and 1 if all err on the same "
-            "pictures. Within classes, it gives no credit for finding the same classes, conditions "
-            "or exposures hard. The correlations are split-half reliabilities: between random "
+            "pictures. Within classes, it gives no credit for finding the same classes, groups, "
+            "conditions or exposures hard. The correlations are split-half reliabilities: between "
+            "random "
             "halves of the people, stepped up to the whole group (Spearman-Brown)."
         )
         rows = scores.results[scores.results["metric"].isin(metrics)].drop(columns=["target", "p"])
@@ -68,16 +69,16 @@ def _add_images(report: Report, threshold: float, images: Path | None) -> None:
     if rated.empty:
         report.summary("No picture had two raters, so agreement on pictures is unknown.")
     else:
-        wrong = passed["modal_response"].ne(passed["truth"]).sum()
         several = " that had several raters" if len(rated) < len(agreed) else ""
+        lucky = (rated["passes_threshold"] & ~rated["passes"]).sum()
         sentence = (
-            f"On {len(passed):,} of the {len(rated):,} {unit}{several}, at least "
-            f"{100 * threshold:g}% gave the same answer, and on {wrong:,} of those it was wrong."
+            f"On {len(passed) + lucky:,} of the {len(rated):,} {unit}{several}, at least "
+            f"{100 * threshold:g}% gave the same answer."
         )
-        if lucky := (rated["passes_threshold"] & ~rated["passes"]).sum():
-            sentence += (
-                f" Another {lucky:,} reached that share with too few raters to rule out luck."
-            )
+        if lucky:
+            sentence += f" That agreement was beyond chance on {len(passed) or 'none'} of them."
+        if wrong := passed["modal_response"].ne(passed["truth"]).sum():
+            sentence += f" On {wrong:,}, the answer that they agreed on was wrong."
         report.summary(sentence)
     report.section("Agreement on each picture")
     report.text(
@@ -133,6 +134,7 @@ def _add_observers(report: Report) -> None:
     report.section("Participants")
     shown = table.sort_values("accuracy", kind="stable")
     shown = shown.drop(columns=[c for c in shown.columns if c.endswith(("_low", "_high"))])
+    shown["accuracy"] = shown["accuracy"].map("{:.1%}".format)
     if "median_rt_ms" in shown:
         shown["median_rt_ms"] = shown["median_rt_ms"].round().astype("Int64")
     caption = "Each participant, from the least accurate. The file has intervals."

@@ -8,6 +8,7 @@ from seealike.analysis.findings import Findings
 from seealike.analysis.statistics.results import HUMANS
 from seealike.errors import InputError, first_few, plural
 from seealike.stimuli.conditions import ORIGINAL
+from seealike.stimuli.matching import match
 from seealike.tables.sheets import cell_text
 
 
@@ -20,7 +21,7 @@ def prepared(table: pd.DataFrame, findings: Findings) -> pd.DataFrame:
     if timeouts := people["weight"][people["response"].eq("")].sum():
         findings.notes.append(
             f"{plural(timeouts, 'timeout')} counted as wrong in accuracy and error consistency, "
-            "and not at all in confusion matrices, d′ and response times."
+            "and not at all in the other measures that need an answer."
         )
     if varied(people):
         findings.notes.append(
@@ -66,21 +67,50 @@ def saved_rows(people: pd.DataFrame, saved: pd.DataFrame, name: str) -> pd.DataF
             f"{name} needs a condition column, since people saw a picture in several: "
             f"{first_few(items['condition'].unique())}."
         )
+    if not {"weight", "split"} & set(saved):
+        twice = saved.duplicated(saved.filter(["stimulus", "condition"]).columns)
+        if twice.any():
+            raise InputError(
+                f"{name} has several answers for "
+                f"{first_few(saved['stimulus'][twice].unique(), 2)}. "
+                "Add a column observer if they are different models', or split if they are runs of "
+                "one."
+            )
     rows = saved.merge(items).assign(observer=name)
-    classes = {
-        label.casefold() for label in (*people["truth"].unique(), *people["response"].unique())
-    }
-    if not rows["response"].map(cell_text).str.casefold().isin(classes - {""}).any():
+    if rows.empty:
+        raise _other_conditions(name, saved["condition"], items["condition"])
+    known = {text.casefold() for text in (*people["truth"].unique(), *people["response"].unique())}
+    responses = rows["response"].map(cell_text)
+    if not responses.str.casefold().isin(known - {""}).any():
         raise InputError(
-            f"{name} gives none of the experiment's classes in its conditions. It has "
-            f"{first_few(saved['response'].unique(), 3)}, and the classes are "
-            f"{first_few(items['truth'].unique(), 3)}."
+            f"{name} gives none of the experiment's classes. It has "
+            f"{first_few(filter(None, responses.unique()), 3) or 'no responses'}, and the classes "
+            f"are {first_few(items['truth'].unique(), 3)}."
         )
     return rows
 
 
+def _other_conditions(name: str, own: "pd.Series[str]", theirs: "pd.Series[str]") -> InputError:
+    sides = (first_few(each or "none" for each in side.unique()) for side in (own, theirs))
+    message = "{} answered people's pictures, but in other conditions. It has {}, and they have {}."
+    return InputError(message.format(name, *sides))
+
+
+def _under_peoples_names(table: pd.DataFrame) -> pd.DataFrame:
+    """A model that names none of people's pictures as they do may have longer or shorter paths."""
+    human = table["kind"].ne("model")
+    theirs = set(table["stimulus"][human].unique()) - {""}
+    stimulus = table["stimulus"].copy()
+    for _, own in stimulus[~human].groupby(table["observer"]) if theirs else ():
+        if theirs.isdisjoint(names := set(own.unique()) - {""}):
+            ours = {file: name for name, file in match(theirs, names).found.items()}
+            stimulus[own.index] = own.map(ours).fillna(own)
+    return table.assign(stimulus=stimulus)
+
+
 def matched(table: pd.DataFrame, findings: Findings) -> pd.DataFrame:
     """Each model's rows on what people saw, in people's groups. mismatches.csv names the rest."""
+    table = _under_peoples_names(table.reset_index(drop=True))
     human, named = table["kind"].ne("model").to_numpy(), table["stimulus"].ne("").to_numpy()
     item = table.groupby(ITEM).ngroup().to_numpy()
     firsts = table[ITEM].iloc[np.unique(item, return_index=True)[1]].to_numpy()
@@ -106,6 +136,10 @@ def matched(table: pd.DataFrame, findings: Findings) -> pd.DataFrame:
         if seen.any() and named[rows].any():
             answered = np.bincount(item[rows], minlength=len(firsts)) > 0
             shares_any = bool((answered & seen).any())
+            if not own["condition"] & used[HUMANS]["condition"] and set(firsts[answered, 0]) & set(
+                firsts[seen, 0]
+            ):
+                raise _other_conditions(model, table["condition"][rows], table["condition"][human])
             sides = firsts[seen & ~answered], firsts[answered & ~seen]
             found += _unmatched_stimuli(model, *sides, shares_any)
             kept[rows] = seen[item[rows]] | (not shares_any)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from seealike.analysis.choices.exposures import LEVEL, PORTION, with_levels
+from seealike.analysis.choices.exposures import LEVEL, PORTION, banded, with_levels
 from seealike.analysis.statistics.results import HUMANS, Floats
 from seealike.analysis.statistics.sampling import (
     Codes,
@@ -40,6 +40,7 @@ class Stimuli(NamedTuple):
     answers: Floats
     items: int
     classes: int
+    most_splits: int
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,9 @@ class Answers:
     item: Codes  # -1 in a published confusion matrix.
     cell: Codes
     condition: Codes
-    exposure: Codes  # 0 where it is unknown or did not vary.
+    exposure: Codes  # Its band, or 0 where it is unknown or did not vary.
     context: Codes
+    group: Codes
     truth: Codes
     response: Codes
     weight: Floats
@@ -137,7 +139,11 @@ class Answers:
     def halves(self, rng: np.random.Generator) -> Iterator[tuple["Answers", "Answers"]]:
         """Random splits of the people. Large studies need fewer, as each split varies less."""
         present = np.unique(self.person)
-        splits = 1 if len(present) == 2 else int(np.clip(1_000_000 // len(self), 4, MOST_SPLITS))
+        splits = (
+            1
+            if len(present) == 2
+            else min(max(1_000_000 // len(self), 4), self.stimuli.most_splits)
+        )
         side = np.zeros(self.sample.people, dtype=bool)
         for _ in range(splits):
             side[present] = rng.permutation(len(present)) % 2
@@ -224,8 +230,9 @@ class CodedTable:
         named = np.asarray(stimuli != "")[stimulus]
         weight = table["weight"].to_numpy(float)
         condition, self.conditions = pd.factorize(table["condition"], sort=True)
-        exposure, levels = pd.factorize(table[LEVEL], sort=True)
-        exposure, self.exposures = exposure + 1, list(levels)
+        exposure = pd.factorize(table[LEVEL], sort=True)[0] + 1
+        band, bands = pd.factorize(banded(table[LEVEL], table["kind"].ne("model")), sort=True)
+        self.exposures = list(bands)
         source = observer * 2 + is_model
         aggregate = totals(source, ~named | (weight != 1))[source] > 0
 
@@ -240,8 +247,9 @@ class CodedTable:
             "unit": np.where(named, _objects(table, stimulus), unnamed),
             "picture": np.where(named, stimulus * len(labels) + truth, -1),
             "condition": condition,
-            "exposure": exposure,
-            "context": joint(condition, exposure),
+            "exposure": band + 1,
+            "context": (context := joint(condition, exposure)),
+            "group": pd.factorize(table["group"], sort=True)[0],
             "truth": truth,
             "response": response,
             "weight": weight * table[PORTION].to_numpy(),
@@ -250,6 +258,8 @@ class CodedTable:
             "split": pd.factorize(table["split"])[0] + 1 if "split" in table else 0 * observer,
             "count": _answer_counts(table, named),
         }
+        # Each split is scored once for every context, so a table of very many gets few.
+        self._most_splits = int(np.clip(1000 // (context.max() + 1), 2, MOST_SPLITS))
 
     def observers(self, positions: Codes | slice = slice(None)) -> Observers:
         """The observers of the rows at these positions."""
@@ -265,7 +275,7 @@ class CodedTable:
         unit_class[rows["unit"][~named | (unit_class[rows["unit"]] != rows["truth"])]] = -1
         sample = Sample(len(people), len(units), *np.divmod(cells, len(units)))
         rows["person"] = rows["person"].clip(0)
-        stimuli = Stimuli(unit_class, answers, len(items), self._labels)
+        stimuli = Stimuli(unit_class, answers, len(items), self._labels, self._most_splits)
         owned = Answers(sample, stimuli, False, **rows).grouped(owner)
         theirs = replace(owned.pop(-1), are_people=True) if human.any() else None
         return Observers(sample, theirs, {self._names[code]: own for code, own in owned.items()})

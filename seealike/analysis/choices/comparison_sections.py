@@ -54,7 +54,10 @@ def _add_published(report: Report, scores: Scores, order: list[str]) -> None:
         "These are for comparison with published work, and decide nothing. A model that never "
         "looks at the picture can score on error consistency, confusion r and image r: by being "
         "right, by leaning to the answer that people lean to, or by finding the same classes hard. "
-        "The correlations also favour a model that gives shares over one that gives single answers."
+        "The correlations also favour a model that gives shares over one that gives single "
+        "answers. "
+        "Two observers of unlike accuracy cannot reach an error consistency of 1, so the table "
+        "also gives the most that their accuracies allow."
     )
     if sections.defined(scores.results.query(f"observer == {HUMANS!r}"), metrics):
         report.text(
@@ -62,7 +65,9 @@ def _add_published(report: Report, scores: Scores, order: list[str]) -> None:
             "split-half reliabilities, of the whole group and not of one person. Neither is a "
             "ceiling, and no model is tested against the reliabilities."
         )
-    sections.add_overview(report, scores, "likeness", metrics, order, "Measures of likeness")
+    sections.add_overview(
+        report, scores, "likeness", metrics, order, "Measures of likeness on shared trials"
+    )
     permuted = scores.results.dropna(subset="p").rename(columns={"p": "p_value"})
     if len(permuted):
         permuted["p_holm"] = permuted.groupby(["condition", "group"])["p_value"].transform(holm)
@@ -70,7 +75,7 @@ def _add_published(report: Report, scores: Scores, order: list[str]) -> None:
         shown = sections.wide_table(top.assign(model=top["observer"].map(report.label)), ["model"])
         for title, column in {"p": "p_value", "p, corrected": "p_holm"}.items():
             shown[title] = top[column].map(p_text).to_numpy()
-        caption = "Each model's confusion r, tested against relabellings of its classes."
+        caption = "Each model's confusion r on all its trials, tested against relabellings of its classes."
         permuted = permuted.drop(columns=["target", "reason"])
         report.table("confusion_tests", permuted, caption, shown=shown, rows=100)
 

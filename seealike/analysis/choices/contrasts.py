@@ -6,7 +6,7 @@ import pandas as pd
 
 from seealike.analysis.choices import measures
 from seealike.analysis.choices.coding import CodedTable
-from seealike.analysis.choices.exposures import LEVEL, with_levels
+from seealike.analysis.choices.exposures import LEVEL, banded, with_levels
 from seealike.analysis.choices.ordering import natural_order
 from seealike.analysis.choices.performance import accuracy, sensitivity
 from seealike.analysis.scoring import results_of
@@ -23,10 +23,11 @@ def by_exposure(table: pd.DataFrame) -> pd.DataFrame:
     timed = with_levels(table).dropna(subset=LEVEL)
     if timed.empty:
         return pd.DataFrame()
-    coded = CodedTable(timed.assign(group=timed[LEVEL].astype(str)))
+    bands = banded(timed[LEVEL], timed["kind"].ne("model")).astype(str)
+    coded = CodedTable(timed)
     results = results_of(
         measure
-        for scopes, part in measures.parts(coded)
+        for scopes, part in measures.parts(coded, bands)
         for measure in itertools.chain(
             measures.performance(part._replace(models={}), len(coded.classes) == 2, scopes),
             measures.likeness(part, scopes),

@@ -13,9 +13,8 @@ _PLANNED = ("exposure_ms", "image_requested_ms")
 def with_levels(table: pd.DataFrame) -> pd.DataFrame:
     """The table with each row's planned exposure, which is NaN unless people's varied.
 
-    Many different exposures are put in bands of about equal numbers of trials. A model that was not
-    told the exposure gives its answer to a picture at each exposure at which people saw it,
-    each as a portion of the one answer.
+    A model that was not told the exposure gives its answer to a picture at each exposure at which
+    people saw it, each as a portion of the one answer.
     """
     if LEVEL in table:
         return table
@@ -23,16 +22,27 @@ def with_levels(table: pd.DataFrame) -> pd.DataFrame:
     theirs = planned[human].dropna()
     if theirs.nunique() < 2:
         return table.assign(**{LEVEL: np.nan, PORTION: 1.0})
-    if theirs.nunique() > MOST_LEVELS:
-        edges = theirs.quantile(np.arange(1, MOST_LEVELS) / MOST_LEVELS).unique()
-        band = pd.Series(np.searchsorted(edges, planned), table.index).where(planned.notna())
-        planned = band.map(theirs.groupby(band[human]).median())
+    # Bands would let an observer that knows the exposure tell the pictures of one band apart. None
+    # can if the models were not told it, and it is no property of a picture.
+    exposures_each = theirs.groupby(table["stimulus"]).nunique()
+    if planned[~human].isna().all() and exposures_each.gt(1).mean() > 0.9:
+        planned = banded(planned, human)
     table = table.assign(**{LEVEL: planned.round(1)}).assign(**{PORTION: 1.0})
     untimed = ~human & planned.isna() & table["stimulus"].ne("")
     seen = table[human].drop_duplicates([*ITEM, LEVEL])[[*ITEM, LEVEL]]
     seen[PORTION] = 1 / seen.groupby(ITEM)["truth"].transform("size")
     repeated = table[untimed].drop(columns=[LEVEL, PORTION]).merge(seen, "left", ITEM)
     return pd.concat([table[~untimed], repeated.fillna({PORTION: 1.0})], ignore_index=True)
+
+
+def banded(exposures: "pd.Series[float]", human: "pd.Series[bool]") -> "pd.Series[float]":
+    """Where there are many, the median of each one's band. Bands hold about as many trials each."""
+    theirs = exposures[human].dropna()
+    if theirs.nunique() <= MOST_LEVELS:
+        return exposures
+    edges = theirs.quantile(np.arange(1, MOST_LEVELS) / MOST_LEVELS).unique()
+    band = pd.Series(np.searchsorted(edges, exposures), exposures.index).where(exposures.notna())
+    return band.map(theirs.groupby(band[human]).median()).round(1)
 
 
 def varied(people: pd.DataFrame) -> bool:

@@ -40,6 +40,7 @@ def dot_panels(
     label: Label,
     figure: Figure,
     one_scale: bool = False,
+    chance: float | None = None,
 ) -> dict[str, Axes]:
     """A titled panel for each column, with a line for each observer and people as a grey band."""
     panels = figure.subplots(1, len(columns), sharex=one_scale, sharey=True, squeeze=False)[0]
@@ -52,6 +53,8 @@ def dot_panels(
         axes.tick_params(axis="x", labelsize=7.5)
         if title == TITLES["accuracy"]:
             axes.xaxis.set_major_formatter(style.percent)
+            if chance:
+                axes.axvline(chance, **style.DASHED)
     return dict(zip(columns, panels, strict=True))
 
 
@@ -102,7 +105,7 @@ def profiles(
                 faint = colour if several else style.MUTED
                 axes.plot(people["place"], people["value"], "--", color=faint, linewidth=0.8)
             _line(axes, own, "place", color=colour, label=level, markersize=3, linewidth=1)
-        axes.set_title(short(label(name), 20), fontsize=8)
+        axes.set_title(style.wrapped(short(label(name), 28), 14), fontsize=7.5)
         slanted = sum(map(len, places)) > 55 / min(len(observers), 5)
         labels = [short(place, 16) for place in places]
         axes.set_xticks(range(len(places)), labels, rotation=90 if slanted else 0, fontsize=7.5)
@@ -111,7 +114,9 @@ def profiles(
         if metric == "accuracy":
             axes.yaxis.set_major_formatter(style.percent)
     figure.supylabel(TITLES[metric], fontsize=8.5)
-    if several:
+    if not several:
+        figure.supxlabel(across.capitalize(), fontsize=8.5)
+    else:
         handles: Any = panels[-1].containers
         figure.legend(handles, levels, loc="outside lower center", ncols=min(len(levels), 4))
 

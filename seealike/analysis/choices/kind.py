@@ -66,7 +66,8 @@ class ChoicesKind(kind.Kind[Options]):
         measures.DECIDING,
         "Error consistency within classes",
         "Error consistency is Cohen's kappa on right and wrong answers, here with chance agreement "
-        "taken within each class, condition and exposure: 0 is chance, and 1 is erring on the very "
+        "taken within each class, group, condition and exposure: 0 is chance, and 1 is erring on "
+        "the very "
         "same pictures.",
     )
     spoiled: ClassVar = {

@@ -31,9 +31,11 @@ def measures(table: pd.DataFrame, seed: int) -> Iterator[Measure]:
         yield from _published(part, coded, seed, scopes)
 
 
-def parts(coded: CodedTable) -> Iterator[tuple[list[Scope], Observers]]:
+def parts(
+    coded: CodedTable, groups: "pd.Series[str] | str" = "group"
+) -> Iterator[tuple[list[Scope], Observers]]:
     """Each distinct set of rows to score, with the scopes that select it."""
-    cells: dict[Any, Any] = coded.table.groupby(["condition", "group"]).indices
+    cells: dict[Any, Any] = coded.table.groupby(["condition", groups]).indices
     members: dict[tuple[str, str], list[tuple[str, str]]] = {}
     for condition, group in cells:
         for scope in {("", ""), (condition, ""), ("", group), (condition, group)}:

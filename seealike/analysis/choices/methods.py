@@ -6,17 +6,19 @@ from seealike.analysis.choices.performance import RATE_RULE
 
 LIKENESS = """Likeness was measured by error consistency (Geirhos, Meding & Wichmann, 2020), which
 is Cohen's kappa on right and wrong answers, with one change: chance agreement was taken within each
-true class, condition and exposure. Each participant's answer was set beside the other observer's
-answer to the same picture, and for chance beside that observer's answers to the other pictures of
-the same class, condition and exposure. Kappa was the summed agreement beyond chance over the summed
-disagreement by chance. An observer that does not use the individual picture therefore scores zero
-in expectation, whatever its accuracy or response bias."""
+stratum of the design, that is, each true class in each group of pictures, condition and exposure.
+Each participant's answer was set beside the other observer's answer to the same picture, and for
+chance beside that observer's answers to the other pictures of the stratum. Kappa was the summed
+agreement beyond chance over the summed disagreement by chance. An observer that knows only the
+stratum therefore scores zero in expectation, whatever its accuracy or response bias."""
 
 _FOR_MODELS = """A model that gave shares, or several answers, to a picture was scored as the mean
-of its single answers. The noise ceiling ran from the score of the best answers that could be chosen
-from the other participants' results to that of the best chosen from everyone's. The randomisation
-test shuffled a model's answers among the pictures of each class, condition and exposure; where an
-object was answered more than once, the signs of the objects' contributions were also randomised."""
+of its single answers. The randomisation test shuffled a model's answers among the pictures of each
+stratum; where an object was answered more than once, the signs of the objects' contributions were
+also randomised."""
+
+_CEILING = """The noise ceiling ran from the score of the best answers that could be chosen from the
+other participants' results to that of the best chosen from everyone's."""
 
 
 def paragraphs(people: pd.DataFrame, comparing: bool) -> list[tuple[str, str]]:
@@ -25,5 +27,8 @@ def paragraphs(people: pd.DataFrame, comparing: bool) -> list[tuple[str, str]]:
         measures.append(f"For d′, hits and false alarms were pooled over people, and {RATE_RULE}.")
     if "object" in people and people["object"].fillna("").ne("").any():
         measures.append("Pictures of one object counted as one stimulus in intervals and tests.")
-    texts = [" ".join(measures), LIKENESS, *([_FOR_MODELS] if comparing else [])]
+    texts = [" ".join(measures), LIKENESS]
+    if comparing:
+        several = people["observer"].nunique() > 1 and people["weight"].eq(1).all()
+        texts.append(f"{_FOR_MODELS} {_CEILING if several else ''}")
     return [("Measures", text) for text in texts]

@@ -66,7 +66,13 @@ def scope_table(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def add_overview(
-    report: Report, scores: Scores, name: str, metrics: Sequence[str], order: Sequence[str], on: str
+    report: Report,
+    scores: Scores,
+    name: str,
+    metrics: Sequence[str],
+    order: Sequence[str],
+    on: str,
+    chance: float | None = None,
 ) -> None:
     """Every observer's overall values of some metrics, as a figure and a table. `on` says what."""
     rows = scores.shared.drop_duplicates(["observer", "metric"])
@@ -81,8 +87,9 @@ def add_overview(
     columns = {TITLES[m]: estimates_of(rows[rows["metric"].eq(m)]) for m in drawn}
     caption = f"{on}, with 95% intervals."
     size = (min(style.WIDTH, 2.5 + 2.25 * len(drawn)), style.height_for(len(order)))
-    draw = partial(figures.dot_panels, columns, report.label)
+    draw = partial(figures.dot_panels, columns, report.label, chance=chance)
     band = " The grey bands are people's." if HUMANS in order else ""
+    band += " The dashed line is the accuracy of guessing." if chance else ""
     report.plot(name, caption + band, draw, size)
     table = wide_table(rows.assign(observer=rows["observer"].map(report.label)), ["observer"])
     every_scope = scores.results[scores.results["metric"].isin(metrics)]
@@ -109,9 +116,12 @@ def add_performance(report: Report, scores: Scores) -> None:
         )
     if len(order) > 1:
         on = f"{title} on shared trials"
+        on += " of all conditions together" if results["condition"].nunique() > 2 else ""
         on += ", each counted as often as people did it" if HUMANS in order else ""
         on += ", in the groups of models that are ranked together" if scores.cohorts[1:] else ""
-        add_overview(report, scores, "performance", metrics, order, on)
+        cells = report.tables.get("confusions")
+        chance = None if cells is None else 1 / max(cells["truth"].nunique(), 2)
+        add_overview(report, scores, "performance", metrics, order, on, chance)
         tests = tests_of(overall(scores.tests).query("metric == 'accuracy'"), order[0])
         report.table("tests", scores.tests)
         add_paired_table(report, "tests_accuracy", tests, TITLES["accuracy"], ".1%")

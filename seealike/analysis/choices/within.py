@@ -1,10 +1,10 @@
 """Error consistency within classes: the measure that decides the verdict on choices.
 
 It is Cohen's kappa on right and wrong, with chance agreement taken within each stratum: a class in
-one condition at one exposure. Each of people's trials is set beside the model's answer to the same
-picture, and by chance beside its answers to the stratum's other pictures. So nothing is gained by
-accuracy, by a bias towards some response, or by knowing which strata are hard. The measure is
-linear in both observers' answers, so shares score what their single answers would on average.
+one group, condition and exposure. Each of people's trials is set beside the model's answer to the
+same picture, and by chance beside its answers to the stratum's other pictures. So nothing is
+gained by accuracy, by a bias towards some response, or by knowing which strata are hard. The
+measure is linear in both observers' answers, so shares score what their single answers would.
 """
 
 from collections.abc import Mapping
@@ -37,7 +37,7 @@ from seealike.analysis.statistics.sampling import (
     totals,
 )
 
-NO_PEERS = "needs two or more pictures of a class in one condition, each answered by both"
+NO_PEERS = "needs two or more pictures of a class in one group, condition and exposure"
 _PICTURES_TO_CENTRE_ON = 10
 
 
@@ -46,7 +46,7 @@ class Strata:
 
     def __init__(self, answers: Answers) -> None:
         self.answers = answers
-        self.stratum = joint(answers.context, answers.truth)
+        self.stratum = joint(answers.context, joint(answers.group, answers.truth))
         self.block = joint(self.stratum, answers.unit)
         self._others_weight = self._over_others(answers.weight)
         self.kept = self._others_weight / totals(self.stratum, answers.weight)[self.stratum]
@@ -122,12 +122,11 @@ class Strata:
 
 def with_models(people: Answers, models: Mapping[str, Answers]) -> dict[str, Statistic]:
     found = dict.fromkeys(models, Statistic.undefined(NEEDS_IMAGES))
+    unshared = Statistic.undefined("the model answered none of the same pictures")
     for rows, shares_right in _by_trials(people, models):
         strata = Strata(rows) if len(rows) else None
         for name, right in shares_right.items():
-            found[name] = (
-                strata.kappa(right[rows.item]) if strata else Statistic.undefined(NO_PEERS)
-            )
+            found[name] = strata.kappa(right[rows.item]) if strata else unshared
     return found
 
 

@@ -52,7 +52,7 @@ def describe_people(raters: Raters, findings: Findings) -> None:
             "counted as most or least like a target if at least "
             f"{100 * raters.threshold:g}% of its raters gave it the top or the bottom rank"
             f"{test if raters.exact_test else ''}. Worths were fitted by the Plackett-Luce model "
-            "(Plackett, 1975).",
+            "(Plackett, 1975), within each part of the design that shared objects connect.",
         )
     )
 

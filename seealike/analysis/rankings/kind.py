@@ -54,8 +54,9 @@ class RankingsKind(kind.Kind[Options]):
         findings.inputs["objects"] = list(self.raters.pictures.values()) or None
         if people.repeats:
             findings.notes.append(
-                f"Left out: {plural(people.repeats, 'ranking')} of a set of objects that the same "
-                "participant had ranked already. The first one counts."
+                f"The analysis left out {plural(people.repeats, 'ranking')} of a set of objects "
+                "that the same "
+                "participant had ranked already. The first one counted."
             )
         if people.sizes.min() < people.sizes.max():
             findings.notes.append(

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from seealike.analysis.kind import CEILING, Kind
+from seealike.analysis.kind import Kind
 from seealike.analysis.report import methods, style
+from seealike.analysis.report.conclusion import Conclusion
 from seealike.analysis.report.document import Report
-from seealike.analysis.report.wording import joined, p_text
-from seealike.analysis.scoring import Scores, estimates_of, overall
+from seealike.analysis.report.wording import p_text
+from seealike.analysis.scoring import Scores, estimates_of
 from seealike.analysis.statistics.paired import tests_of
 from seealike.analysis.statistics.results import ALPHA, HUMANS, Estimate
 from seealike.errors import option, plural
@@ -22,112 +23,19 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _UNSTATED = "not stated"
-_IN_SUMMARY = 4
 
 
-class Headline:
-    """With `alone`, all answers are one participant's, and nothing is said of people."""
-
+class Headline(Conclusion):
     def __init__(self, report: Report, kind: Kind[Any], scores: Scores, alone: bool) -> None:
-        self.report, self.kind, self.scores, self.metric = report, kind, scores, kind.metric
-        self.people = "the one participant" if alone else "people"
-        self.standings = scores.standings.set_index("observer", drop=False)
-        self.values = estimates_of(scores.standings)
-        self.tests = overall(scores.tests[scores.tests["metric"].eq(self.metric.name)])
-        own = scores.shared[scores.shared["observer"].eq(HUMANS)]
-        of_people = estimates_of(own[own["cohort"].eq(self.standings["cohort"].iloc[0])], "metric")
-        self.agreement, self.lower, self.upper = (
-            of_people.get(name, Estimate.undefined("")) for name in (self.metric.name, *CEILING)
-        )
-
-    def paragraphs(self) -> list[str]:
-        """The verdict, and then the numbers that it rests on."""
-        scored = self.standings["value"].notna()
-        if not scored.any():
-            reason = self.standings["reason"].dropna().max() or "no trial was answered by both"
-            return [f"These data cannot show whether any model is like {self.people}: {reason}."]
-        # Of several cohorts, only the first of each, since the others are not in one order.
-        ranked = self.standings[scored]
-        several = ranked["cohort"].nunique() > 1
-        shown = (ranked.drop_duplicates("cohort") if several else ranked).index[:_IN_SUMMARY]
-        values = "; ".join(f"{self.report.label(name)} {self.values[name]:.2f}" for name in shown)
-        rest = f" The table has all {len(ranked)} models." if len(ranked) > len(shown) else ""
-        numbers = [f"{self.metric.title}, where 0 is chance: {values}.{rest}"]
-        if self.agreement.defined:
-            numbers.append(f"Agreement between people is {self.agreement:.2f}.")
-        if self.lower.defined and self.upper.defined:
-            bounds = f"{self.lower:.2f} and {self.upper:.2f}"
-            numbers.append(f"The noise ceiling lies between {bounds}.")
-        return [self._verdict(), " ".join(numbers + self._limits())]
-
-    def _verdict(self) -> str:
-        people, standings = self.people, self.standings
-        best, above = (self._names(standings[key]) for key in ("best", "above_chance"))
-        if not standings["above_chance"].any():
-            if standings["p_holm"].isna().all():
-                return f"These data are too few to show whether any model is like {people}."
-            if len(standings) == 1:
-                only = self.report.label(standings.index[0])
-                return f"In its likeness to {people}, {only} cannot be told from chance."
-            return (
-                f"In their likeness to {people}, none of the {len(standings)} models can be told "
-                "from chance, once their number is allowed for."
-            )
-        if len(standings) == 1:
-            return f"{best} is like {people}, beyond chance."
-        if standings["cohort"][standings["above_chance"]].nunique() > 1:
-            return (
-                f"These data cannot tell which of {best} is the most like {people}: each is beyond "
-                f"chance, but {self._why_apart(standings[standings['best']])}."
-            )
-        if standings["best"].sum() > 1:
-            return (
-                f"These data cannot tell which of {best} is the most like {people}, though each "
-                "is beyond chance."
-            )
-        first = str(standings.index[standings["best"]][0])
-        tests = tests_of(self.tests, first)
-        beaten = tests["second"][tests["p_holm"].le(ALPHA) & tests["difference"].gt(0)]
-        rivals = ~standings.index.isin([first, *beaten])
-        if not rivals.any():
-            others = f"all {len(standings) - 1} other models"
-            others = self._names(standings.index != first) if len(standings) < 4 else others
-            return f"{best} is the most like {people}: beyond chance, and ahead of {others}."
-        shown = "is the only model" if best == above else "leads the models"
-        return (
-            f"{best} {shown} shown to be like {people}, but these data do not show it to be ahead "
-            f"of {self._names(rivals, 'or')}."
-        )
-
-    def _limits(self) -> list[str]:
-        """What a reader of the summary alone must still know."""
-        limits = []
-        if self.people != "people":
-            limits.append("One participant cannot show how people differ, so this is about them.")
-        if len(self.scores.cohorts) > 1:
-            why = self._why_apart(self.standings)
-            limits.append(f"Not all models are ranked against each other, since {why}.")
-        own = overall(self.scores.results).query("metric == @self.metric.name")
-        if (
-            own.set_index("observer")["n"].reindex(self.standings.index) > self.standings["n"]
-        ).any():
-            limits.append("Models are ranked on the trials that all of them answered.")
-        return limits
-
-    def _names(self, chosen: Any, word: str = "and") -> str:
-        return joined([self.report.label(name) for name in self.standings.index[chosen]], word=word)
-
-    @staticmethod
-    def _why_apart(models: pd.DataFrame) -> str:
-        alike = models["training"].nunique() == 1
-        return "they share too few trials" if alike else "they were not trained alike"
+        super().__init__(kind.metric, scores, report.label, alone)
+        self.report, self.kind = report, kind
 
     def add_figure_and_table(self, name: str, answers: pd.DataFrame) -> None:
         report, standings = self.report, self.standings
         if standings["value"].notna().any():
             marks = [
                 "Bars are 95% intervals, where the data allow one. Filled dots are beyond chance "
-                "after correction for the number of models."
+                "on all that the model answered, after correction for the number of models."
             ]
             if self.upper.defined:
                 marks.append(
@@ -144,9 +52,16 @@ class Headline:
         columns: dict[str, list[Any]] = {
             "Model": [report.label(name) for name in standings.index],
             self.metric.title: [self.values[name] for name in standings.index],
-            "Beyond chance": list(standings["above_chance"]),
-            "p": list(map(p_text, standings["p_holm"])),
         }
+        caption = f"The models, from the most like {self.people}. p is corrected for their number."
+        if self.on_fewer_trials:
+            own = standings[["own_value", "own_low", "own_high"]].itertuples(index=False)
+            columns["On all its trials"] = [Estimate(*each) for each in own]
+            caption += (
+                " The first value is on shared trials, and the test of chance on all its own."
+            )
+        columns["Beyond chance"] = _significant(standings["p_holm"])
+        columns["p"] = list(map(p_text, standings["p_holm"]))
         for metric, (title, digits) in self.kind.beside_verdict.items():
             found = estimates_of(self.scores.shared[self.scores.shared["metric"].eq(metric)])
             columns[title] = [format(found[n], digits) if n in found else "–" for n in self.values]
@@ -154,11 +69,10 @@ class Headline:
             "Training": [text or _UNSTATED for text in standings["training"]],
             "Answers": [self.kind.manner(answers[answers["observer"].eq(n)]) for n in self.values],
         }
-        if len(self.scores.cohorts) > 1:
+        if len(self.scores.cohorts) > 1 or self.on_fewer_trials:
             facts["Trials compared"] = [
                 f"{self.scores.cohorts[n - 1].trials:,}" for n in standings["cohort"]
             ]
-        caption = f"The models, from the most like {self.people}. p is corrected for their number."
         for title, texts in facts.items():
             if len(set(texts)) > 1:
                 columns[title] = texts
@@ -225,8 +139,13 @@ class Headline:
             )
         if tests:
             add_paired_table(report, "tests_of_the_first", pd.concat(tests), self.metric.title)
+        if len(between) == 1:
+            first, second, *estimate = between.iloc[0]
+            pair = f"{report.label(first)} and {report.label(second)}"
+            report.text(f"{self.metric.title} between {pair} is {Estimate(*estimate):.2f}.")
         if len(between):
             report.table("between_models", between)
+        if len(between) > 1:
             names = [
                 n for n in self.standings.index if between[["first", "second"]].eq(n).any(axis=None)
             ]
@@ -255,13 +174,17 @@ def add_paired_table(
         "Difference": [format(Estimate(*gap), digits) for gap in gaps],
         "p": list(map(p_text, tests["p_value"])),
         "p, corrected": list(map(p_text, tests["p_holm"])),
-        "Significant": ["–" if math.isnan(p) else p <= ALPHA for p in tests["p_holm"]],
+        "Significant": _significant(tests["p_holm"]),
     }
     caption = (
         f"{title}: paired differences on shared trials, with uncorrected 95% intervals. Holm's "
         "correction covers all such pairs, which tests.csv lists."
     )
     report.table(name, tests, caption, shown=pd.DataFrame(shown), rows=100)
+
+
+def _significant(corrected: pd.Series[float]) -> list[bool | str]:
+    return ["–" if math.isnan(p) else p <= ALPHA for p in corrected]
 
 
 def _draw_matrix(
@@ -271,7 +194,7 @@ def _draw_matrix(
     first, second = (pd.Index(names).get_indexer(pd.Index(pairs[s])) for s in ("first", "second"))
     values[np.maximum(first, second), np.minimum(first, second)] = pairs["value"]
     values, axes = values[1:, :-1], figure.subplots()
-    limit = max(np.nanmax(np.abs(values)), 0.1)
+    limit = max(np.nanmax(np.abs(values)), 0.6)
     picture = axes.imshow(values, cmap="RdBu", vmin=-limit, vmax=limit, interpolation="none")
     labels = [style.short(label(name)) for name in names]
     axes.set_xticks(

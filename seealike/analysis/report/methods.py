@@ -9,8 +9,8 @@ from seealike.analysis.report.wording import as_markdown
 _ORDER = ("Data", "Models", "Measures", "Statistics")
 
 
-INTERVALS = """Intervals are 95% intervals that treat both participants and stimuli as samples. The
-variances from resampling participants and from resampling stimuli were added, less the
+INTERVALS = """Intervals are 95% intervals that treat the stimuli as a sample, and the participants
+too where several gave their own answers. The variances from resampling each were added, less the
 trial-to-trial variance that both contain (Cameron, Gelbach & Miller, 2011), and referred to
 Student's t with approximate degrees of freedom (Satterthwaite, 1946). No interval or test is given
 where the data were too few to support one."""
@@ -37,7 +37,11 @@ class Methods:
 
     def add(self, heading: str, paragraph: str, *references: str) -> None:
         """`references` are further works in full, which that file lacks."""
-        self._paragraphs.setdefault(heading, []).append(" ".join(paragraph.split()))
+        # One style of citation, and no pointer to a file, which has no place in a paper.
+        paragraph = re.sub(r"(?<=[^\W\d]) ((?:19|20)\d\d)(?=[;)])", r", \1", paragraph)
+        sentences = re.split(r"(?<=\.) (?=\S)", " ".join(paragraph.split()))
+        kept = (each for each in sentences if not re.match(r"(See )?\w+\.csv\b", each))
+        self._paragraphs.setdefault(heading, []).append(" ".join(kept))
         works = resources.files(__package__).joinpath("references.txt").read_text("utf-8")
         cited = f" {_names_and_years(paragraph)} "
         self._references |= {

@@ -125,7 +125,7 @@ def label_points(axes: Axes, points: np.ndarray, labels: Sequence[str]) -> None:
         outside = (np.abs(centres - frame / 2) + size / 2 > frame / 2).any(axis=1)
         best = np.argmin(overlap.clip(0).prod(axis=2).sum(axis=1) + 1000 * outside)
         taken.append((*centres[best], *size))
-        leader = {"arrowstyle": "-", "linewidth": 0.4, "color": MUTED, "shrinkA": 0}
+        leader = {"arrowstyle": "-", "linewidth": 0.5, "color": PEOPLE, "shrinkA": 0, "shrinkB": 2}
         axes.annotate(
             labels[index],
             points[index],

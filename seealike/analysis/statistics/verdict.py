@@ -45,23 +45,25 @@ class Verdict(Mapping[str, Any]):
         return len(fields(self))
 
 
-def judged(standings: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
-    """Each cohort's models from the highest `value` down, with `p_holm`, `above_chance` and `best`.
+def against_chance(evidence: pd.DataFrame) -> pd.DataFrame:
+    """Add `p_holm` and `above_chance` to a row for each model.
 
     `p_interval` and `p_randomised` are one-sided tests against chance, and a model must pass those
     that it has. They are doubled, to match a 95% interval, and corrected for the number of models.
+    """
+    corrected = holm(np.minimum(2 * evidence[["p_interval", "p_randomised"]].max(axis=1), 1))
+    return evidence.assign(p_holm=corrected, above_chance=corrected <= ALPHA)
+
+
+def ranked(standings: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
+    """Each cohort's models from the best down, with whether each is among the `best`.
+
     Only a model of its own `cohort` can show one to be behind.
     """
-    standings = standings.sort_values("value", ascending=False, kind="stable", ignore_index=True)
-    standings = pd.concat(
-        [own for _, own in standings.groupby("cohort", sort=False)], ignore_index=True
-    )
-    one_sided = standings[["p_interval", "p_randomised"]].max(axis=1)
-    corrected = holm(np.minimum(2 * one_sided.where(standings["value"].notna()), 1))
-    above = pd.Series(corrected <= ALPHA)
-    behind: set[str] = set()
+    standings = standings.sort_values(["above_chance", "value"], ascending=False, kind="stable")
+    standings = pd.concat(own for _, own in standings.groupby("cohort", sort=False))
+    above, behind = standings["above_chance"], set()
     for leader in standings[above].drop_duplicates("cohort")["observer"]:
         own = tests_of(tests, leader)
         behind |= set(own["second"][own["p_holm"].le(ALPHA) & own["difference"].gt(0)])
-    best = above & ~standings["observer"].isin(behind)
-    return standings.assign(p_holm=corrected, above_chance=above, best=best)
+    return standings.assign(best=above & ~standings["observer"].isin(behind)).reset_index(drop=True)
