@@ -104,7 +104,7 @@ def _under_peoples_names(table: pd.DataFrame) -> pd.DataFrame:
     for _, own in stimulus[~human].groupby(table["observer"]) if theirs else ():
         if theirs.isdisjoint(names := set(own.unique()) - {""}):
             ours = {file: name for name, file in match(theirs, names).found.items()}
-            stimulus[own.index] = own.map(ours).fillna(own)
+            stimulus[own.index] = own.map({name: ours.get(name, name) for name in own.unique()})
     return table.assign(stimulus=stimulus)
 
 

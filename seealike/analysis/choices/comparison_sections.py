@@ -75,7 +75,7 @@ def _add_published(report: Report, scores: Scores, order: list[str]) -> None:
         shown = sections.wide_table(top.assign(model=top["observer"].map(report.label)), ["model"])
         for title, column in {"p": "p_value", "p, corrected": "p_holm"}.items():
             shown[title] = top[column].map(p_text).to_numpy()
-        caption = "Each model's confusion r on all its trials, tested against relabellings of its classes."
+        caption = "Each model's confusion r on all its trials, against relabellings of its classes."
         permuted = permuted.drop(columns=["target", "reason"])
         report.table("confusion_tests", permuted, caption, shown=shown, rows=100)
 
