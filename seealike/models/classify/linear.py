@@ -47,7 +47,9 @@ def fit(
             decisions[:, step] = (features @ planes.T + biases).T
         return list(zip(planes, biases, decisions, strict=True))
 
-    machines = svm.one_against_all(solve, _TOGETHER, variance, classes, groups, C, seed)
+    machines = svm.one_against_all(
+        solve, _TOGETHER, variance, classes, groups, C, seed, sparing=True
+    )
     return machines._replace(biases=machines.biases - centre @ machines.weights)
 
 
@@ -109,7 +111,9 @@ def _descend(
                 excess[k] += change
                 for column in range(features.shape[1]):
                     planes[k, column] += np.float32(change) * features[row, column]
-        for k in np.flatnonzero(everyone):
+        for k in range(machines):
+            if not everyone[k]:
+                continue
             biases[k] += penalty * excess[k]
             limits[k] = worst[k] / 2
             converged = max(worst[k], abs(penalty * excess[k])) < tolerance or not sizes[k]

@@ -78,9 +78,11 @@ def one_against_all(
     groups: Indices,
     C: float | None,
     seed: int,
+    sparing: bool = False,
 ) -> Machines:
     """`solve` is given up to `together` classes at a time. `spread` is the images' variance in the
-    kernel's feature space."""
+    kernel's feature space. If `sparing`, the larger costs, which take longest, are tried only where
+    the second is no worse than the first."""
     costs = np.array(COSTS) / spread if C is None else np.array([C], float)
     count = int(classes.max()) + 1
     # With two classes, one machine answers for both.
@@ -94,18 +96,24 @@ def one_against_all(
         jobs = ((labels, used, tried, rough) for used in subsets for labels in batches)
         return chain.from_iterable(in_threads(lambda job: solve(*job), jobs))
 
-    accuracies = np.full(len(costs), np.nan)
-    pictures = np.bincount(classes[np.unique(groups, return_index=True)[1]], minlength=count)
-    if (pictures > 1).sum() > 1:
+    def cross_validated(tried: NDArray[np.float64]) -> NDArray[np.float64]:
         folds = deal(classes, groups, INNER_FOLDS, np.random.default_rng(seed))
-        answers = np.zeros((len(costs), len(classes)), np.intp)
+        answers = np.zeros((len(tried), len(classes)), np.intp)
         best = np.full(answers.shape, 0 if count == 2 else -np.inf, np.float32)
-        solved = train([folds != fold for fold in range(INNER_FOLDS)], costs, True)
+        solved = train([folds != fold for fold in range(INNER_FOLDS)], tried, True)
         asked = product(range(INNER_FOLDS), machines)
         for (_, _, decisions), (fold, label) in zip(solved, asked, strict=True):
             wins = (decisions > best) & (folds == fold)
             answers[wins], best[wins] = label, decisions[wins]
-        accuracies = (answers == classes) @ (1 / np.bincount(classes)[classes]) / count
+        return np.asarray((answers == classes) @ (1 / np.bincount(classes)[classes]) / count)
+
+    accuracies = np.full(len(costs), np.nan)
+    pictures = np.bincount(classes[np.unique(groups, return_index=True)[1]], minlength=count)
+    if (pictures > 1).sum() > 1:
+        if sparing and C is None:
+            accuracies[:2] = cross_validated(costs[:2])
+        if not (accuracies[1:2] < accuracies[0]).any():
+            accuracies = cross_validated(costs)
 
     nearness = -np.abs(np.arange(len(costs)) - _USUAL_COST)
     chosen = np.lexsort([nearness, np.nan_to_num(accuracies).round(9)])[-1]
