@@ -24,13 +24,18 @@ def find_images(folder: StrPath) -> dict[str, Path]:
     """Every image below `folder`, by stimulus name, sorted. Hidden and stray files are ignored."""
     if not Path(folder).is_dir():
         raise InputError(f"{folder} is not a folder.")
-    found = {}
+    found: dict[str, Path] = {}
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
         for path in (Path(parent, name) for name in names if not name.startswith(".")):
             if path.suffix.lower() in SUFFIXES:
                 # macOS spells accents differently from the tables that name the same files.
-                found[unicodedata.normalize("NFC", path.relative_to(folder).as_posix())] = path
+                name = unicodedata.normalize("NFC", path.relative_to(folder).as_posix())
+                if found.setdefault(name, path) != path:
+                    raise InputError(
+                        f"{folder} has two files called {name}, which differ only in how an accent "
+                        "is stored. Rename or remove one."
+                    )
     if not found:
         raise InputError(f"{folder} holds no images.")
     return dict(sorted(found.items()))

@@ -26,3 +26,11 @@ def test_a_name_in_two_letter_cases_is_refused(tmp_path):
     (tmp_path / "list.csv").write_text("stimulus,truth\ncat/far/a.png,dog\ndog/Far/b.png,Dog\n")
     with pytest.raises(InputError, match="Dog in two letter cases"):
         read_image_set(tmp_path / "list.csv")
+
+
+def test_two_files_with_one_accented_name_are_refused(tmp_path):
+    touch(tmp_path, "cat/\u00e9.png", "cat/e\u0301.png")
+    if len(list((tmp_path / "cat").iterdir())) < 2:
+        pytest.skip("this file system takes them for one file")
+    with pytest.raises(InputError, match="two files called"):
+        read_image_set(tmp_path)

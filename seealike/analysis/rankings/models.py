@@ -30,13 +30,21 @@ def train(
 ) -> Trained:
     """Each model's score for every ranked object. `all` takes in the boosted ones."""
     typed, in_table = {m for m in models if isinstance(m, str)}, set(table["observer"].unique())
-    boosted = [n for n in boosting.VARIANTS if n in typed or ("all" in typed and n not in in_table)]
-    rest = [model for model in models if not (isinstance(model, str) and model in boosted)]
+    boosted = {
+        n: n for n in boosting.VARIANTS if n in typed or ("all" in typed and n not in in_table)
+    }
+    rest = []
+    for entry in models:
+        name, model = next(iter(entry.items())) if isinstance(entry, dict) else (entry, entry)
+        if isinstance(model, str) and model in boosting.VARIANTS:
+            boosted[name] = model
+        else:
+            rest.append(entry)
     others = resolved(rest, options, raters.folder) if rest else {}
     refuse_taken(table, [*boosted, *others])
     if raters.folder is None:
         raise InputError(f"To run models, give the ranked objects' folder with {option('images')}.")
-    note_models([*boosted, others], findings)
+    note_models([boosted, others], findings)
     note_layers(others, findings)
     learners, untrained = observers.by_training(others)
     trained = Trained()
@@ -62,7 +70,7 @@ def _score_by_name(
 
 
 def _learn(
-    boosted: list[str],
+    boosted: dict[str, str],
     others: dict[str, list[Descriptor]],
     raters: Raters,
     options: "Options",
@@ -84,7 +92,16 @@ def _learn(
 
     trained.examples = examples
     if boosted:
-        boost(boosted, raters, negatives, options.seed, trained)
+        by_variant = Trained(examples=examples)
+        boost(list(dict.fromkeys(boosted.values())), raters, negatives, options.seed, by_variant)
+        trained.votes = by_variant.votes
+        trained.scores |= {name: by_variant.scores[variant] for name, variant in boosted.items()}
+        trained.detectors = {
+            (target, name, way): detector
+            for (target, variant, way), detector in by_variant.detectors.items()
+            for name in boosted
+            if boosted[name] == variant
+        }
     for target in raters.targets if others else ():
         own = raters.objects["target"].eq(target).to_numpy()
         values = observers.decision_values(

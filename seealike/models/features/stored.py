@@ -114,7 +114,9 @@ class StoredFeatures(Descriptor):
             raise InputError(
                 f"{self.name} has no features for {first_few(names, 3)}. Its rows are for the "
                 f"conditions {first_few(held)}. Features of changed images must name the change, "
-                "in an .npz file's `conditions` or a DataFrame's `condition`."
+                "in an .npz file's `conditions` or a DataFrame's `condition`. A bare array cannot: "
+                "if its rows are for the changed images, give pd.DataFrame(array).assign("
+                f"stimulus=names, condition='{absent[0][1] or conditions.ORIGINAL}')."
             )
         return self._features[[self._rows[key] for key in keys]]
 
