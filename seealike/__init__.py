@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from seealike.analysis.observers import features
     from seealike.sources import agreement, compare, read
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["agreement", "compare", "evaluate", "features", "models", "read", "tables"]
 
 _HOMES = {

@@ -110,8 +110,8 @@ class Kind(ABC, Generic[OptionsT]):
     """The flags that leave an answer out unless `keep_flagged`, with their meanings."""
     beside_verdict: ClassVar[Mapping[str, tuple[str, str]]] = {}
     """Other metrics for the opening table, each with its title and its format."""
-    bulky_options: ClassVar[tuple[str, ...]] = ()
-    """Options that may list many files, which go on record as hashes instead."""
+    hashed_options: ClassVar[tuple[str, ...]] = ()
+    """Options that name pictures, which go on record by their hashes and not by their paths."""
     saved_answer: ClassVar[str] = ""
     """The column that a model's file of saved answers has, beside `stimulus`."""
 

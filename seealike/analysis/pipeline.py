@@ -35,7 +35,9 @@ class Analysis:
         findings = Findings(notes=[notes] if isinstance(notes, str) else list(notes))
         table = reading.read(source, findings)
         kind = kind_of(tables.schema_of(table), **options)
-        findings.settings |= kind.options.model_dump(exclude={"seed", *kind.bulky_options})
+        findings.settings |= kind.options.model_dump(
+            exclude={"seed", "images", *kind.hashed_options}
+        )
         table = reading.one_kind_of_participant(table, simulated, findings)
         usable = kind.prepared(reading.usable_answers(kind, table, findings), findings)
         return cls(kind, findings, usable, people_of(table))
@@ -55,7 +57,9 @@ def opened(
     report = Report(title, simulated=bool(table["kind"].eq("simulated").any()))
     report.results, report.tables = findings.results, findings.tables
     report.approximate = findings.approximate
-    if is_one_person(people_of(table)):
+    if report.simulated:
+        report.labels[HUMANS] = "Simulated participants"
+    elif is_one_person(people_of(table)):
         report.labels[HUMANS] = "The participant"
     if table["observer"][table["kind"].eq("model")].eq(report.labels[HUMANS]).any():
         del report.labels[HUMANS]

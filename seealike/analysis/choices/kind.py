@@ -76,6 +76,7 @@ class ChoicesKind(kind.Kind[Options]):
         "unfocused": "shown while the page was hidden, covered or in the background",
     }
     beside_verdict: ClassVar = {"accuracy": ("Accuracy", ".1%")}
+    hashed_options = ("folders", "train")
     saved_answer = "response"
 
     def prepared(self, table: pd.DataFrame, findings: Findings) -> pd.DataFrame:

@@ -40,7 +40,7 @@ class RankingsKind(kind.Kind[Options]):
         "Kendall's tau is between a model's order of a trial and each person's, averaged over "
         "their rankings: 1 is the same order, and 0 is chance.",
     )
-    bulky_options = ("targets", "negatives")
+    hashed_options = ("targets", "negatives")
     saved_answer = "score"
     raters: Raters
 

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from seealike.analysis.kind import CEILING, Metric
-from seealike.analysis.report.style import Label
+from seealike.analysis.report.document import Report
 from seealike.analysis.report.wording import joined
 from seealike.analysis.scoring import Scores, estimates_of, overall
 from seealike.analysis.statistics.paired import tests_of
@@ -17,9 +17,11 @@ _IN_SUMMARY = 4
 class Conclusion:
     """With `alone`, all answers are one participant's, and nothing is said of people."""
 
-    def __init__(self, metric: Metric, scores: Scores, label: Label, alone: bool) -> None:
-        self.metric, self.scores, self.label, self.alone = metric, scores, label, alone
+    def __init__(self, report: Report, metric: Metric, scores: Scores, alone: bool) -> None:
+        self.metric, self.scores, self.label, self.alone = metric, scores, report.label, alone
         self.people = "the one participant" if alone else "people"
+        if report.simulated:
+            self.people = f"the simulated {'participant' if alone else 'participants'}"
         self.standings = scores.standings.set_index("observer", drop=False)
         self.values = estimates_of(scores.standings)
         self.tests = overall(scores.tests[scores.tests["metric"].eq(metric.name)])
@@ -97,7 +99,7 @@ class Conclusion:
         if len(ranked) > len(shown):
             numbers.append(f"The table has all {len(self.standings)} models.")
         if self.agreement.defined:
-            numbers.append(f"Agreement between people is {self.agreement:.2f}.")
+            numbers.append(f"Agreement between {self.people} is {self.agreement:.2f}.")
         if self.lower.defined and self.upper.defined:
             bounds = dict.fromkeys(f"{bound:.2f}" for bound in (self.lower, self.upper))
             numbers.append(f"The noise ceiling is {' to '.join(bounds)}.")
