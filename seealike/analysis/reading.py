@@ -59,20 +59,16 @@ def read(source: Tables, findings: Findings | None = None) -> pd.DataFrame:
 
 def _taken_for_people(sheets: list[pd.DataFrame], parts: list[pd.DataFrame]) -> list[str]:
     """The observers with no `kind`, where others have one. Any might be a model left unmarked."""
-    marked: set[str] = set()
-    everyone, kinds = set(), set()
-    for sheet, part in zip(sheets, parts, strict=True):
-        said = sheet.rename(columns=lambda name: column_name(str(name))).get("kind")
-        filled = (
-            part[:0]
-            if said is None
-            else part[said.fillna("").astype(str).str.strip().ne("").to_numpy()]
-        )
-        marked, kinds = (
-            marked | set(filled["observer"].unique()),
-            kinds | set(filled["kind"].unique()),
-        )
-        everyone |= set(part["observer"].unique())
+    said = [sheet.rename(columns=lambda name: column_name(str(name))) for sheet in sheets]
+    filled = [
+        part[sheet["kind"].fillna("").astype(str).str.strip().ne("").to_numpy()]
+        for sheet, part in zip(said, parts, strict=True)
+        if "kind" in sheet
+    ]
+    kinds = {kind for rows in filled for kind in rows["kind"].unique()}
+    everyone, marked = (
+        {name for rows in each for name in rows["observer"].unique()} for each in (parts, filled)
+    )
     unmarked = sorted(everyone - marked) if marked else []
     if unmarked and kinds != {"model"}:
         raise InputError(
