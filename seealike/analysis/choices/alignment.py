@@ -136,9 +136,10 @@ def matched(table: pd.DataFrame, findings: Findings) -> pd.DataFrame:
         if seen.any() and named[rows].any():
             answered = np.bincount(item[rows], minlength=len(firsts)) > 0
             shares_any = bool((answered & seen).any())
-            if not own["condition"] & used[HUMANS]["condition"] and set(firsts[answered, 0]) & set(
-                firsts[seen, 0]
-            ):
+            # One side names no condition, and so shares no trial although it has the same pictures.
+            unnamed = {ORIGINAL} in (own["condition"], used[HUMANS]["condition"])
+            apart = own["condition"].isdisjoint(used[HUMANS]["condition"])
+            if unnamed and apart and set(firsts[answered, 0]) & set(firsts[seen, 0]):
                 raise _other_conditions(model, table["condition"][rows], table["condition"][human])
             sides = firsts[seen & ~answered], firsts[answered & ~seen]
             found += _unmatched_stimuli(model, *sides, shares_any)
