@@ -106,7 +106,7 @@ class Battery:
         table = observers.choices(
             self.models, run.images, run.protocol, tests=run.tests, **self._options
         )
-        table = table.assign(training=str(run.protocol))
+        table = table.assign(training=f"by {run.protocol}")
         alone, findings, both = score(self.kind, table), Findings(), None
         results, tests = [alone.results], [alone.tests]
         if run.human is not None:
