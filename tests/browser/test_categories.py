@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 
 from seealike.webapp.tasks.categories import timing
 from tests.browser.participant import OBSERVER, taking_part
@@ -314,7 +315,8 @@ def test_a_hierarchy_of_397_is_browsed_or_searched_and_names_stay_text(browser, 
             person.press(name)
         trial(2)
         page.keyboard.type("CAFE")
-        assert page.locator(".options span").all_inner_texts() == ["Café", "Cafeteria"]
+        # The list's rows are rendered only in the next frame.
+        expect(page.locator(".options span")).to_have_text(["Café", "Cafeteria"], use_inner_text=True)
         page.keyboard.press("Enter")
         trial(3)
         page.keyboard.insert_text("room 39")
