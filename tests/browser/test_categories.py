@@ -316,7 +316,9 @@ def test_a_hierarchy_of_397_is_browsed_or_searched_and_names_stay_text(browser, 
         trial(2)
         page.keyboard.type("CAFE")
         # The list's rows are rendered only in the next frame.
-        expect(page.locator(".options span")).to_have_text(["Café", "Cafeteria"], use_inner_text=True)
+        expect(page.locator(".options span")).to_have_text(
+            ["Café", "Cafeteria"], use_inner_text=True
+        )
         page.keyboard.press("Enter")
         trial(3)
         page.keyboard.insert_text("room 39")
