@@ -74,19 +74,22 @@ export function mainButton() {
  * @returns {Promise<boolean>}
  */
 export function confirmed(question, yes) {
-  const cancel = button("withdraw_no", () => dialog.close(), "");
-  const proceed = button(yes, () => dialog.close(yes), "danger");
-  const words = Object.assign(prose(question), { id: "dialog-question" });
-  const dialog = element("dialog", { "aria-labelledby": words.id }, words, actions(cancel, proceed));
-  dialog.addEventListener("keydown", (event) => event.stopPropagation());
-  document.body.append(dialog);
-  dialog.showModal();
-  dispatchEvent(new Event("covered"));
   return new Promise((resolve) => {
-    dialog.addEventListener("close", () => {
+    // The close event comes a frame late, and a press on the page behind would be lost until then.
+    const answer = (/** @type {boolean} */ goAhead) => {
+      dialog.close();
       dialog.remove();
-      resolve(dialog.returnValue === yes);
-    });
+      resolve(goAhead);
+    };
+    const cancel = button("withdraw_no", () => answer(false), "");
+    const proceed = button(yes, () => answer(true), "danger");
+    const words = Object.assign(prose(question), { id: "dialog-question" });
+    const dialog = element("dialog", { "aria-labelledby": words.id }, words, actions(cancel, proceed));
+    dialog.addEventListener("keydown", (event) => event.stopPropagation());
+    dialog.addEventListener("close", () => answer(false));
+    document.body.append(dialog);
+    dialog.showModal();
+    dispatchEvent(new Event("covered"));
   });
 }
 
