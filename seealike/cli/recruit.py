@@ -74,7 +74,7 @@ def list_people(study: Path, out: Path) -> None:
     """Write each run with its code and platform id, for paying or crediting by hand."""
     from seealike.errors import plural
     from seealike.files import output_file
-    from seealike.tables.sheets import write_csv
+    from seealike.tables.writing import write_csv
     from seealike.webapp.recruiters.people import people
 
     table = people(_site(study))

@@ -8,6 +8,7 @@ from seealike.errors import InputError
 from seealike.files import StrPath
 from seealike.tables import sheets
 from seealike.tables.schema import OPTIONAL, Schema
+from seealike.tables.writing import write_csv, write_workbook
 
 SCHEMAS = [
     "seealike.tables.rankings:Rankings",
@@ -82,6 +83,6 @@ def write(table: pd.DataFrame, path: StrPath) -> None:
     checked = check(table)
     schema = schema_of(checked)
     if str(path).lower().endswith(".xlsx"):
-        sheets.write_workbook({schema.name: schema.for_writing(checked)}, path)
+        write_workbook({schema.name: schema.for_writing(checked)}, path)
     else:
-        sheets.write_csv(schema.for_writing(checked), path)
+        write_csv(schema.for_writing(checked), path)

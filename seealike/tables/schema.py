@@ -9,6 +9,7 @@ import pandas as pd
 
 from seealike.errors import InputError, first_few, suggestion
 from seealike.tables import sheets
+from seealike.tables.numbers import numbers
 
 HUMANS = "humans"
 """The observer that stands for people together."""
@@ -92,7 +93,7 @@ class Schema:
         for column in table.columns:
             if column in self.numbers or column.endswith(("_ms", "_hz")):
                 try:
-                    table[column] = sheets.numbers(table[column]).to_numpy()
+                    table[column] = numbers(table[column]).to_numpy()
                 except InputError as error:
                     problems.append(str(error))
                     table[column] = np.nan

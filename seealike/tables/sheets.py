@@ -1,17 +1,14 @@
-"""Spreadsheets as people save them (CSV and Excel), and writing ones whose text stays text."""
+"""Reading spreadsheets as people save them, CSV and Excel."""
 
 import csv
-import datetime
-import io
 import itertools
-import math
 import re
 import unicodedata
 import warnings
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -20,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from seealike.errors import InputError, first_few, suggestion
-from seealike.files import StrPath, atomic, read_text
+from seealike.files import StrPath, read_text
 
 MAX_BYTES = 600_000_000
 MAX_ROWS = 6_000_000
@@ -30,10 +27,8 @@ TITLE_ROWS = 100
 
 _SEPARATORS = "\t;,|"
 # A spreadsheet would run these as formulas. A leading apostrophe stops that; reading removes it.
-_FORMULA = re.compile(r"'*[=+\-@\t\r\n]")
+FORMULA = re.compile(r"'*[=+\-@\t\r\n]")
 _INVISIBLE = re.compile("[\x00\u200b\ufeff]")
-NO_NUMBER = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "none", "-"])
-_EXCEL_ROWS = 1_048_576
 _EXCEL_COLUMNS = 16_384
 
 csv.field_size_limit(MAX_BYTES)  # Other tools' exports hold whole pictures in one cell.
@@ -178,78 +173,6 @@ def rows_text(rows: Collection[object]) -> str:
     return f"row{'s' * (len(rows) > 1)} {first_few(rows)}"
 
 
-def numbers(cells: "pd.Series[Any]") -> "pd.Series[float]":
-    """A column as numbers, however its decimals and thousands are marked. 82% is 0.82.
-
-    An empty cell or NA gives NaN. Anything else that is no number is refused, by row.
-    """
-    if pd.api.types.is_numeric_dtype(cells):
-        values = cells.astype(float)
-    else:
-        codes, found = pd.factorize(cells, use_na_sentinel=False)
-        texts = [re.sub(r"(?<=\d)[\s'’](?=\d{3}|%)", "", cell_text(cell)) for cell in found]
-        comma = _decimal_comma(texts, cells)
-        values = pd.Series(np.array([_number(text, comma) for text in texts])[codes], cells.index)
-    if (wrong := np.isinf(values.to_numpy())).any():
-        raise InputError(
-            f"{rows_text(cells.index[wrong])}: {cells.name} must be a number, "
-            f"not '{str(cells[wrong].iloc[0])[:40]}'."
-        )
-    return values
-
-
-def write_csv(frame: pd.DataFrame, path: StrPath) -> None:
-    """Write UTF-8 in which no text can run as a formula."""
-    safe = frame.rename(columns=_as_text)
-    for place, (_, cells) in enumerate(frame.items()):
-        if cells.dtype.kind == "O":
-            changed = {cell: _as_text(cell) for cell in cells.dropna().unique()}
-            if any(cell != text for cell, text in changed.items()):
-                safe.isetitem(place, cells.map(changed).to_numpy())
-    with atomic(path) as scratch:
-        safe.to_csv(scratch, index=False, lineterminator="\n", errors="replace")
-
-
-def write_workbook(sheets: Mapping[str, pd.DataFrame], path: StrPath) -> None:
-    """Write each frame as a worksheet, with all text as text."""
-    import xlsxwriter
-
-    if long := [name for name, frame in sheets.items() if len(frame) >= _EXCEL_ROWS]:
-        raise InputError(f"{first_few(long)} has more rows than Excel can hold.")
-    content = io.BytesIO()
-    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
-        book.set_properties({"created": datetime.datetime(2000, 1, 1)})  # Same data, same bytes.
-        bold = book.add_format({"bold": True, "bottom": 1})
-        for name, frame in sheets.items():
-            sheet = book.add_worksheet(name)
-            sheet.freeze_panes(1, 0)
-            sheet.autofilter(0, 0, len(frame), max(frame.shape[1] - 1, 0))
-            for column, (title, cells) in enumerate(frame.items()):
-                sheet.write_string(0, column, str(title), bold)
-                longest = (
-                    max(map(len, cells.head(200).dropna()), default=0)
-                    if cells.dtype == "str"
-                    else 0
-                )
-                sheet.set_column(column, column, min(max(len(str(title)) + 3, longest, 8) + 1, 50))
-                for row, cell in enumerate(cells.tolist(), 1):
-                    if isinstance(cell, bool):
-                        sheet.write_boolean(row, column, cell)
-                    elif isinstance(cell, int | float) and math.isfinite(cell):
-                        sheet.write_number(row, column, cell)
-                    elif not pd.isna(cell) and cell != "":
-                        sheet.write_string(row, column, str(cell))
-    with atomic(path) as scratch:
-        scratch.write_bytes(content.getvalue())
-
-
-def _as_text(cell: object) -> object:
-    if not isinstance(cell, str):
-        return cell
-    text = re.sub("\r\n?", "\n", cell)  # A bare carriage return would be left unquoted.
-    return f"'{text}" if _FORMULA.match(text) else text
-
-
 def _too_large(path: StrPath) -> InputError:
     return InputError(
         f"{path} is too large. A table may have {MAX_BYTES // 10**6} MB, {MAX_ROWS:,} rows, "
@@ -283,7 +206,7 @@ def _unescaped(cell: str | None) -> str | None:
     if cell is None:
         return None
     text = cell_text(cell)
-    return text[1:] if text[:1] == "'" and _FORMULA.match(text, 1) else text
+    return text[1:] if text[:1] == "'" and FORMULA.match(text, 1) else text
 
 
 def _narrow(rows: Iterable[Sequence[Any]], path: StrPath) -> Iterator[Sequence[Any]]:
@@ -385,37 +308,3 @@ def _read_workbook(path: StrPath, hints: Collection[str]) -> pd.DataFrame:
         EOFError,
     ):
         raise InputError(f"{path} is damaged, or is not an Excel workbook (.xlsx).") from None
-
-
-def _decimal_comma(texts: list[str], cells: "pd.Series[Any]") -> bool:
-    """Whether a column marks decimals with a comma. 1,234 alone does not tell."""
-    marked = [text.lstrip("+-−").rstrip("%") for text in texts if "," in text or "." in text]
-    clear = [text for text in marked if not re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text)]
-    if clear or not marked:
-        # The last mark is the decimal one, unless it comes twice.
-        lasts = [(text, re.findall("[.,]", text)[-1]) for text in clear]
-        return any((last == ",") == (text.count(last) == 1) for text, last in lasts)
-    # Semicolons go with decimal commas, and other files with points. The other mark is in doubt.
-    usual = bool(cells.attrs.get("decimal_comma"))
-    mark, name = (".", "point") if usual else (",", "comma")
-    if doubtful := [text for text in marked if mark in text]:
-        rows = cells.index[cells.astype(str).str.contains(mark, regex=False)]
-        raise InputError(
-            f"{rows_text(rows)}: the {name} in {cells.name} '{doubtful[0]}' could mark decimals "
-            f"or thousands. Write the column without {name}s."
-        )
-    return usual
-
-
-def _number(text: str, decimal_comma: bool) -> float:
-    """Infinity stands for text that is no number."""
-    if text.lower() in NO_NUMBER:
-        return math.nan
-    thousands = r"\." if decimal_comma else ","
-    if re.fullmatch(rf"[-+−]?[1-9]\d{{0,2}}({thousands}\d{{3}})+([.,]\d+)?", text):
-        text = re.sub(thousands, "", text)
-    try:
-        value = float(text.replace(",", ".").replace("−", "-").replace("_", "?").removesuffix("%"))
-    except ValueError:
-        return math.inf
-    return value / 100 if text.endswith("%") else value

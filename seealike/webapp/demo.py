@@ -11,7 +11,7 @@ from seealike.analysis.compare import compare
 from seealike.errors import InputError
 from seealike.files import StrPath, write_text
 from seealike.stimuli.drawings import draw_collection, draw_scenes
-from seealike.tables.sheets import write_csv
+from seealike.tables.writing import write_csv
 from seealike.webapp.export import comparison_inputs
 from seealike.webapp.new import study_text
 from seealike.webapp.participation import status

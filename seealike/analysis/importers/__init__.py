@@ -21,7 +21,7 @@ from seealike.analysis.importers.options import Doubt, Options, Question
 from seealike.analysis.importers.source import NoAnswers, Source
 from seealike.errors import InputError, first_few, option, plural, suggestion
 from seealike.files import StrPath
-from seealike.tables.sheets import write_csv
+from seealike.tables.writing import write_csv
 
 __all__ = ["FORMATS", "Imported", "Question", "import_files"]
 

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from seealike.stimuli.sets import SUFFIXES
-from seealike.tables import sheets
+from seealike.tables.numbers import NO_NUMBER
 
 Mask = NDArray[np.bool_]
 
@@ -63,7 +63,7 @@ def is_filler(stimulus: str) -> bool:
 def mostly_numbers(cells: "pd.Series[str]") -> bool:
     """Whether a column is meant to hold numbers, a few slips aside."""
     some = cells.head(1000)
-    some = some[~some.str.lower().isin(sheets.NO_NUMBER)]
+    some = some[~some.str.lower().isin(NO_NUMBER)]
     return bool(
         len(some) and some.str.fullmatch(r"[-+−]?[\d.,]*\d([eE][-+]?\d+)? ?%?").mean() >= 0.8
     )

@@ -15,6 +15,7 @@ from seealike.analysis.importers.options import Options
 from seealike.errors import InputError, first_few, option
 from seealike.files import UnknownEncoding, read_text
 from seealike.tables import sheets
+from seealike.tables.numbers import numbers
 
 
 class NoAnswers(InputError):
@@ -131,7 +132,7 @@ class Source:
         if "grid" in vars(self):  # Its separator hints at how decimals are marked.
             cells.attrs = self.grid.attrs
         try:
-            return sheets.numbers(cells)
+            return numbers(cells)
         except InputError as error:
             raise InputError(f"{self.path}, {error}") from None
 

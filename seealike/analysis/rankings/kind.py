@@ -21,6 +21,7 @@ from seealike.analysis.statistics.results import Estimate, Floats
 from seealike.analysis.statistics.sampling import Codes
 from seealike.errors import InputError, first_few, plural
 from seealike.tables import sheets
+from seealike.tables.numbers import numbers
 from seealike.tables.schema import Schema
 
 BOOSTED = ("boost", "boost_color", "boost_texture", "boost_shape")
@@ -86,7 +87,7 @@ class RankingsKind(kind.Kind[Options]):
             targets = first_few(self.raters.targets)
             raise InputError(f"{name} needs a target column, since there are several: {targets}.")
         keys = ["target", "stimulus"] if "target" in saved else ["stimulus"]
-        saved = saved.assign(score=sheets.numbers(saved["score"]))
+        saved = saved.assign(score=numbers(saved["score"]))
         saved[keys] = saved[keys].map(sheets.cell_text)
         if (twice := saved.duplicated(keys)).any():
             raise InputError(f"{name} has two scores for {first_few(saved['stimulus'][twice])}.")

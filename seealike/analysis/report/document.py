@@ -23,7 +23,7 @@ from seealike.analysis.statistics.results import COLUMNS, HUMANS, Results
 from seealike.errors import InputError
 from seealike.files import RECEIPTS, StrPath, output_folder, outputs_in
 from seealike.stimuli.decoding import ImageLike, decode
-from seealike.tables.sheets import write_csv, write_workbook
+from seealike.tables.writing import write_csv, write_workbook
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -11,7 +11,7 @@ import pandas as pd
 from flask import Blueprint, Response, abort, current_app, g, request
 from sqlalchemy import select
 
-from seealike.tables.sheets import write_csv
+from seealike.tables.writing import write_csv
 from seealike.webapp.dashboard import jobs
 from seealike.webapp.dashboard.login import guarded
 from seealike.webapp.participation import quality, status

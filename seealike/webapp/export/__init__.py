@@ -13,7 +13,7 @@ from sqlalchemy import select
 from seealike import tables
 from seealike.errors import InputError, option
 from seealike.files import StrPath, check_output, output_folder, outputs_in, write_text
-from seealike.tables.sheets import write_csv
+from seealike.tables.writing import write_csv
 from seealike.webapp.export.collected import Collected, answer_columns, collect, event_columns
 from seealike.webapp.export.psychds import write_data_set
 from seealike.webapp.participation import status

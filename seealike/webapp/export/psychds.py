@@ -9,7 +9,7 @@ import pandas as pd
 
 from seealike import __version__
 from seealike.files import write_text
-from seealike.tables.sheets import write_csv
+from seealike.tables.writing import write_csv
 from seealike.webapp.study.file import Study
 
 

@@ -7,7 +7,7 @@ from scipy.io import savemat
 
 from seealike.analysis.importers import Question, import_files
 from seealike.errors import InputError
-from seealike.tables.sheets import write_workbook
+from seealike.tables.writing import write_workbook
 
 
 def totals(imported):

@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 from seealike.errors import InputError
-from seealike.tables.sheets import numbers, read_sheet
+from seealike.tables.numbers import numbers
+from seealike.tables.sheets import read_sheet
 
 _TOTAL = re.compile(r"((grand|sub)[ -]?)?(totals?|sum)([\s:].*)?", re.IGNORECASE)
 # 2.00 is more likely two pounds than two pence, and 1.000 may be a thousand.
