@@ -116,6 +116,7 @@ def test_every_way_of_giving_the_same_answers_gives_the_same_results(tmp_path):
         ([tmp_path / "people.xlsx", like], None),
         (PEOPLE, {"like": tmp_path / "saved.csv"}),
         (tmp_path / "people.xlsx", [{"like": saved}]),
+        (PEOPLE, {"like": saved.join(pd.Series(0.9, saved.index, name=0))}),
     ]:
         found = seealike.compare(source, models=models).results.frame()
         pd.testing.assert_frame_equal(found, expected)

@@ -78,7 +78,7 @@ def _entries(models: Any) -> Iterator[tuple[str | None, Any]]:
 
 def _holds_answers(kind: Kind[Any], model: Any) -> bool:
     if isinstance(model, pd.DataFrame):
-        return kind.saved_answer in {sheets.column_name(str(column)) for column in model}
+        return kind.saved_answer in map(sheets.column_name, model)
     is_path = isinstance(model, str | os.PathLike)
     return bool(kind.saved_answer) and is_path and Path(model).suffix.lower() in _SHEETS
 
@@ -88,7 +88,7 @@ def _saved_rows(
 ) -> list[pd.DataFrame]:
     """A checked table for each model in a sheet of saved answers."""
     if isinstance(source, pd.DataFrame):
-        place, saved = name or "saved", source.rename(columns=lambda c: sheets.column_name(c))
+        place, saved = name or "saved", source.rename(columns=sheets.column_name)
         if "stimulus" not in saved:
             raise InputError(f"Saved answers need a stimulus column beside {kind.saved_answer}.")
     else:

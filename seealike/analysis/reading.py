@@ -59,7 +59,7 @@ def read(source: Tables, findings: Findings | None = None) -> pd.DataFrame:
 
 def _taken_for_people(sheets: list[pd.DataFrame], parts: list[pd.DataFrame]) -> list[str]:
     """The observers with no `kind`, where others have one. Any might be a model left unmarked."""
-    said = [sheet.rename(columns=lambda name: column_name(str(name))) for sheet in sheets]
+    said = [sheet.rename(columns=column_name) for sheet in sheets]
     filled = [
         part[sheet["kind"].fillna("").astype(str).str.strip().ne("").to_numpy()]
         for sheet, part in zip(said, parts, strict=True)

@@ -62,7 +62,7 @@ def check(table: pd.DataFrame, name: str = "The table") -> pd.DataFrame:
     --------
     >>> table = tables.check(pd.concat([people, models]))
     """
-    table = table.rename(columns=lambda column: sheets.column_name(str(column)))
+    table = table.rename(columns=sheets.column_name)
     return schema_of(table).check(table, name)
 
 

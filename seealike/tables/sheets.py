@@ -148,9 +148,9 @@ def check_size(path: StrPath) -> None:
         raise _too_large(path)
 
 
-def column_name(cell: str) -> str:
+def column_name(cell: object) -> str:
     """A header as it is compared: " RT  ms" is `rt_ms`."""
-    return "_".join(cell.lower().split())
+    return "_".join(str(cell).lower().split())
 
 
 def cell_text(cell: object) -> str:
